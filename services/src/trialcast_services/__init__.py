@@ -1,0 +1,1 @@
+"""The command line and the services: thin shells over the library."""

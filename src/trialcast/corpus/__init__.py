@@ -1,0 +1,1 @@
+"""The steps that turn articles into stored examples."""

@@ -1,0 +1,1 @@
+"""Records and pure functions; imports only the standard library."""

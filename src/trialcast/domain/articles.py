@@ -1,0 +1,63 @@
+"""Articles as every source delivers them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Part(StrEnum):
+    """Where in an article a sentence stands."""
+
+    BACKGROUND = "background"  # an abstract's background, aims or methods
+    RESULTS = "results"  # an abstract's results or conclusions
+    UNLABELLED = "unlabelled"  # an abstract with no heading, or under one that says neither
+    BODY = "body"  # main text outside the results
+    BODY_RESULTS = "body_results"  # main text under a results heading, at any depth
+    TABLE = "table"  # one row of a table
+
+    @property
+    def in_abstract(self) -> bool:
+        return self in (Part.BACKGROUND, Part.RESULTS, Part.UNLABELLED)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    part: Part
+    section: str = ""  # the heading as written, such as "Results > Safety"
+
+
+@dataclass(frozen=True, slots=True)
+class ArticleIds:
+    """The names that one article goes by; unknown ones are empty."""
+
+    pmid: str = ""
+    pmcid: str = ""  # with its "PMC" prefix
+    doi: str = ""  # lower case
+    cord_uid: str = ""
+
+    def keys(self) -> tuple[str, ...]:
+        """Each known id under its scheme, such as `pmid:123`, the most stable first."""
+        schemes = {"pmid": self.pmid, "pmcid": self.pmcid, "doi": self.doi, "cord": self.cord_uid}
+        return tuple(f"{scheme}:{value}" for scheme, value in schemes.items() if value)
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    """One revision of one article."""
+
+    ids: ArticleIds
+    title: str = ""
+    sentences: tuple[Sentence, ...] = ()
+    published: str = ""  # YYYY, YYYY-MM or YYYY-MM-DD, as far as it is known
+    version: int = 1  # PubMed's published version
+    retracted: bool = False
+    concern: bool = False  # an expression of concern names it
+    licence: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """PubMed withdrew a citation."""
+
+    pmid: str
+    version: int = 1
