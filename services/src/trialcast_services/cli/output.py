@@ -1,0 +1,73 @@
+"""What every command shares: `--json`, the two consoles, and how a failure is told."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from trialcast.errors import TrialcastError
+
+SOME_FAILED = 1
+NOTHING_DONE = 2
+
+JsonOption = Annotated[
+    bool, typer.Option("--json", help="Print JSON Lines, and nothing else, to standard output.")
+]
+
+# Users' text goes through these, so nothing in it is read as markup.
+stdout = Console(markup=False, emoji=False, highlight=False)
+stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+_EXTRA_MODULES = {
+    "train": "accelerate jinja2 matplotlib onnx onnxscript scipy sklearn torch transformers",
+    "cluster": "celery kafka kombu minio psycopg2 redis tritonclient",
+}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Outside text with its control characters spelled out, so that a terminal obeys none."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def json_line(record: Mapping[str, object]) -> str:
+    return json.dumps(record, allow_nan=False) + "\n"
+
+
+def print_json(record: Mapping[str, object]) -> None:
+    """One line, flushed, so that the next program in a pipe sees it at once."""
+    sys.stdout.write(json_line(record))
+    sys.stdout.flush()
+
+
+def print_error(message: str) -> None:
+    stderr.print(f"Error: {printable(message)}", style="red", soft_wrap=True)
+
+
+def print_note(message: str) -> None:
+    stderr.print(printable(message), soft_wrap=True)
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Ends the program with a message and status 2 on a failure that is not a bug of ours."""
+    try:
+        yield
+    except (TrialcastError, OSError) as error:
+        print_error(str(error))
+        raise SystemExit(NOTHING_DONE) from None
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        for extra, modules in _EXTRA_MODULES.items():
+            if package in modules.split():
+                print_error(
+                    f"this needs {package}, from the {extra} extra. "
+                    f'In a clone of Trialcast, run: pip install ".[{extra}]"'
+                )
+                raise SystemExit(NOTHING_DONE) from None
+        raise
