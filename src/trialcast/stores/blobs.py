@@ -1,0 +1,83 @@
+"""The port that holds files, and its embedded backend."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from trialcast.errors import InputError, NotFoundError, UnavailableError
+
+
+class Blobs(Protocol):
+    """Keys read like `shards/1a2b.parquet`. An outage raises `UnavailableError`."""
+
+    def put(self, key: str, source: Path) -> None:
+        """Stores a file, replacing any other. Readers see all of it or none."""
+
+    def get(self, key: str, target: Path) -> None:
+        """Writes the blob to a file, whole or not at all. Raises `NotFoundError`."""
+
+    def list(self, prefix: str = "") -> Iterator[str]:
+        """The keys that start with `prefix`, in order."""
+
+    def delete(self, key: str) -> None:
+        """Deleting what is not there does nothing."""
+
+
+def check_key(key: str) -> str:
+    if "\\" in key or any(not part or part.startswith(".") for part in key.split("/")):
+        raise InputError(f"{key!r} is not a blob key")
+    return key
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A hidden path to write to, which becomes `target` if the block ends well."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+        partial = Path(folder) / ".partial"
+        yield partial
+        partial.replace(target)
+
+
+class FolderBlobs:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def put(self, key: str, source: Path) -> None:
+        target = self._root / check_key(key)
+        try:
+            with replacing(target) as partial:
+                shutil.copyfile(source, partial)
+                _flush_to_disk(partial)
+            # The rows that name this blob are committed next, and must not outlive it.
+            _flush_to_disk(target.parent)
+        except OSError as error:
+            raise UnavailableError(f"cannot write {target}: {error}") from None
+
+    def get(self, key: str, target: Path) -> None:
+        try:
+            with replacing(target) as partial:
+                shutil.copyfile(self._root / check_key(key), partial)
+        except (FileNotFoundError, IsADirectoryError):
+            raise NotFoundError(f"{key} is not in {self._root}") from None
+
+    def list(self, prefix: str = "") -> Iterator[str]:
+        folder = prefix.rpartition("/")[0]
+        paths = (self._root / (folder and check_key(folder))).rglob("[!.]*")
+        keys = (path.relative_to(self._root).as_posix() for path in paths if path.is_file())
+        return iter(sorted(key for key in keys if key.startswith(prefix)))
+
+    def delete(self, key: str) -> None:
+        (self._root / check_key(key)).unlink(missing_ok=True)
+
+
+def _flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,111 @@
+"""Chooses each port's backend from the settings. The two modes differ only here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import SecretStr
+
+from trialcast.errors import InputError
+from trialcast.settings import Settings
+
+# Each backend is imported on first use: a cold forecast has no time for the others.
+if TYPE_CHECKING:
+    from trialcast.inference.scorer import Scorer
+    from trialcast.stores.blobs import Blobs
+    from trialcast.stores.database import Database
+    from trialcast.stores.registry import ModelRegistry
+    from trialcast.stores.runs import TrainingRuns
+
+_CLUSTER_CLIENTS = {"kafka", "minio", "psycopg2", "tritonclient", "urllib3"}
+
+
+class Backends:
+    """Connects to each store when it is first used, and again if that failed."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings.load()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "database" in vars(self):
+            self.database.close()
+
+    @property
+    def has_state(self) -> bool:
+        """False for an embedded home that was never used, which need not be opened to read."""
+        return self.settings.distributed or self._sqlite_file.exists()
+
+    @cached_property
+    def database(self) -> "Database":
+        from trialcast.stores.database import Database
+
+        if not self.settings.distributed:
+            return Database.sqlite(self._sqlite_file)
+        with _needing_cluster_extra():
+            return Database.postgres(_reveal(self.settings.database_url))
+
+    @cached_property
+    def blobs(self) -> "Blobs":
+        settings = self.settings
+        if settings.s3_endpoint is None:
+            from trialcast.stores.blobs import FolderBlobs
+
+            return FolderBlobs(settings.home / "blobs")
+        with _needing_cluster_extra():
+            from trialcast.stores.minio_blobs import MinioBlobs
+
+        keys = _reveal(settings.s3_access_key), _reveal(settings.s3_secret_key)
+        return MinioBlobs(
+            settings.s3_endpoint, *keys, settings.s3_bucket, secure=settings.s3_secure
+        )
+
+    @cached_property
+    def registry(self) -> "ModelRegistry":
+        from trialcast.stores.registry import ModelRegistry
+
+        return ModelRegistry(self.database, self.blobs, self.settings.home / "cache" / "models")
+
+    @cached_property
+    def runs(self) -> "TrainingRuns":
+        from trialcast.stores.runs import TrainingRuns
+
+        return TrainingRuns(self.database)
+
+    def scorer(self, version: str, folder: Path) -> "Scorer":
+        if self.settings.triton_address is None:
+            from trialcast.inference.manifest import NETWORK_FILE
+            from trialcast.inference.scorer import OnnxScorer
+
+            return OnnxScorer(folder / NETWORK_FILE)
+        with _needing_cluster_extra():
+            from trialcast.inference.triton import TritonScorer
+
+        return TritonScorer(self.settings.triton_address, version)
+
+    @property
+    def _sqlite_file(self) -> Path:
+        return self.settings.home / "state.sqlite"
+
+
+def _reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""
+
+
+@contextmanager
+def _needing_cluster_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _CLUSTER_CLIENTS:
+            raise
+        raise InputError(
+            f"the distributed mode needs {error.name}: pip install 'trialcast[cluster]'"
+        ) from None
