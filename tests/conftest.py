@@ -12,6 +12,9 @@ from localcluster.process import Process
 from localcluster.servers import Kafka, Minio, Postgres, Triton, Valkey
 from tests.support import servers as support
 
+# Before any test imports ONNX Runtime, which otherwise reports its use to its makers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 hypothesis.settings.register_profile(
     "trialcast",
     derandomize=True,

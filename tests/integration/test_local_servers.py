@@ -65,7 +65,7 @@ def test_servers_listen_on_loopback_only(postgres, minio, kafka, valkey, start_t
     for server in (postgres, minio, kafka, valkey, start_triton()):
         sockets = psutil.Process(server.start().process.pid).net_connections()
         hosts = {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
-        assert {host.removeprefix("::ffff:") for host in hosts} == {"127.0.0.1"}, server.name
+        assert hosts - {"::1"} == {"127.0.0.1"}, server.name
 
 
 def test_a_failed_start_names_the_log(tmp_path):
