@@ -1,1 +1,48 @@
 """Forecasts of clinical trial results."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trialcast.api.client import Client
+    from trialcast.domain.labels import Direction
+    from trialcast.domain.proposals import Forecast, Proposal
+    from trialcast.errors import InputError, NotFoundError, TrialcastError, UnavailableError
+    from trialcast.stores.model_versions import ModelVersion
+
+# ONNX Runtime reports its use to its makers unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+__all__ = [
+    "Client",
+    "Direction",
+    "Forecast",
+    "InputError",
+    "ModelVersion",
+    "NotFoundError",
+    "Proposal",
+    "TrialcastError",
+    "UnavailableError",
+]
+
+# Imported on first use, so that importing one module of the library does not import the rest.
+_MODULE_OF = {
+    "Client": "api.client",
+    "Direction": "domain.labels",
+    "Forecast": "domain.proposals",
+    "InputError": "errors",
+    "ModelVersion": "stores.model_versions",
+    "NotFoundError": "errors",
+    "Proposal": "domain.proposals",
+    "TrialcastError": "errors",
+    "UnavailableError": "errors",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'trialcast' has no attribute {name!r}")
+        return getattr(import_module(f"trialcast.{_MODULE_OF[name]}"), name)

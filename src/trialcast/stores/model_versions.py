@@ -70,6 +70,9 @@ class BundledModel:
             raise no_live_version(name)
         return ModelVersion.of(self.manifest, DEFAULT_MODEL, live=True, bundled=True)
 
+    def histories(self) -> dict[str, list[str]]:
+        return {DEFAULT_MODEL: [self.manifest.version]}
+
     def folder(self, version: str) -> Path:
         if check_name("model_version", version) != self.manifest.version:
             raise no_such_version(version)

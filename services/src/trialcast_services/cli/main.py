@@ -1,5 +1,7 @@
 """The `trialcast` command: each sibling module's `app` adds its commands."""
 
+import io
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated
@@ -42,5 +44,8 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Clinical text has letters that an old terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with errors_as_messages():
         app(prog_name="trialcast")

@@ -18,6 +18,10 @@ NOTHING_DONE = 2
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print JSON Lines, and nothing else, to standard output.")
 ]
+ServerOption = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="Ask this gateway. Default: TRIALCAST_SERVER."),
+]
 
 # Users' text goes through these, so nothing in it is read as markup.
 stdout = Console(markup=False, emoji=False, highlight=False)

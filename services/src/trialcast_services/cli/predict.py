@@ -1,0 +1,178 @@
+"""`trialcast predict`."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trialcast.domain.labels import Direction
+from trialcast.domain.proposals import MAX_CHARACTERS, REQUIRED_FIELDS, Forecast, Proposal
+from trialcast.errors import InputError
+from trialcast_services.cli import output
+from trialcast_services.cli.output import JsonOption, ServerOption, printable, stdout
+from trialcast_services.cli.rows import (
+    STANDARD_STREAM,
+    Row,
+    reading_rows,
+    source_name,
+    writing_rows,
+)
+
+if TYPE_CHECKING:
+    from trialcast import Client
+
+app = typer.Typer()
+
+_ROWS_AT_A_TIME = 64
+_WORDS = {
+    Direction.LOWER: "lower with {intervention} than with {comparator}",
+    Direction.NO_DIFFERENCE: "not significantly different between {intervention} and {comparator}",
+    Direction.HIGHER: "higher with {intervention} than with {comparator}",
+}
+
+_Predict = Callable[[Sequence[Proposal]], list[Forecast]]
+
+
+@app.command()
+def predict(
+    intervention: Annotated[str | None, typer.Option(help="The treatment under test.")] = None,
+    comparator: Annotated[str | None, typer.Option(help="What it is compared with.")] = None,
+    outcome: Annotated[str | None, typer.Option(help="What is measured.")] = None,
+    population: Annotated[str | None, typer.Option(help="Who takes part.")] = None,
+    background: Annotated[str | None, typer.Option(help="What is known beforehand.")] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--input", help="JSON Lines with those five columns; - is standard input."),
+    ] = None,
+    target: Annotated[
+        Path, typer.Option("--output", help="Write JSON Lines here.", show_default=False)
+    ] = STANDARD_STREAM,
+    model: Annotated[str, typer.Option(metavar="NAME", help="Which model answers.")] = "default",
+    model_version: Annotated[str | None, typer.Option(help="Pin a version.")] = None,
+    server: ServerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Forecast the result of one proposed trial, or of each row of a file."""
+    from trialcast import Client
+
+    options = {
+        "background": background,
+        "population": population,
+        "intervention": intervention,
+        "comparator": comparator,
+        "outcome": outcome,
+    }
+    given = {name: text for name, text in options.items() if text is not None}
+    if source is not None and given:
+        raise InputError(f"give --input or --{next(iter(given))}, not both")
+    if source is None and (missing := [name for name in REQUIRED_FIELDS if name not in given]):
+        raise InputError(f"give --{', --'.join(missing)}, or a file of proposals with --input")
+
+    with Client(server) as client:
+        ask = _with_one_version(client, model, model_version)
+        if source is not None:
+            raise typer.Exit(_predict_file(ask, source, target))
+        proposal = Proposal(**given)
+        [forecast] = ask([proposal])
+    if as_json or target != STANDARD_STREAM:
+        with writing_rows(target) as write:
+            write({**given, **_answer(forecast)})
+    else:
+        _show(proposal, forecast)
+
+
+def _with_one_version(client: "Client", model: str, version: str | None) -> _Predict:
+    """A promotion in the middle of a file must not change who answers."""
+
+    def ask(proposals: Sequence[Proposal]) -> list[Forecast]:
+        nonlocal version
+        forecasts = client.predict_many(proposals, model=model, model_version=version)
+        if forecasts:
+            version = forecasts[0].model_version
+        return forecasts
+
+    return ask
+
+
+def _predict_file(ask: _Predict, source: Path, target: Path) -> int:
+    if source.is_file() and target.is_file() and source.samefile(target):
+        raise InputError(f"{target} is the input: give --output another name")
+    # Whatever feeds a pipe may wait for each answer before it sends the next row.
+    size = _ROWS_AT_A_TIME if source.is_file() else 1
+    done = failed = 0
+    first_error = ""
+    with reading_rows(source) as rows, writing_rows(target) as write:
+        while batch := list(itertools.islice(rows, size)):
+            for record in _answer_rows(ask, batch):
+                write(record)
+                done += 1
+                if record["error"]:
+                    failed += 1
+                    first_error = first_error or str(record["error"])
+    if failed:
+        output.print_error(
+            f"{failed:,} of {done:,} rows of {source_name(source)} failed, first {first_error}"
+        )
+        return output.NOTHING_DONE if failed == done else output.SOME_FAILED
+    if target != STANDARD_STREAM:
+        output.print_note(f"Forecasts written to {target}: {done:,}")
+    return 0
+
+
+def _answer_rows(ask: _Predict, rows: Sequence[Row]) -> Iterator[dict[str, object]]:
+    proposals: list[Proposal] = []
+    errors: dict[int, str] = {}
+    for row in rows:
+        try:
+            proposals.append(_proposal(row))
+        except InputError as error:
+            errors[row.line] = f"line {row.line}: {error}"
+    forecasts = iter(ask(proposals))
+    for row in rows:
+        failed = row.line in errors
+        yield row.beside(_failure(errors[row.line]) if failed else _answer(next(forecasts)))
+
+
+def _proposal(row: Row) -> Proposal:
+    if row.error:
+        raise InputError(row.error)
+    # Other letter case is accepted, or a "Background" would be left out in silence.
+    columns = {name.strip().lower(): value for name, value in row.columns.items()}
+    columns.update(row.columns)
+    texts = {name: columns[name] for name in MAX_CHARACTERS if columns.get(name) is not None}
+    for name in REQUIRED_FIELDS:
+        if name not in texts:
+            raise InputError(f"{name} is missing")
+    return Proposal(**texts)  # type: ignore[arg-type]  # it refuses what is not text
+
+
+def _answer(forecast: Forecast) -> Mapping[str, object]:
+    return {**asdict(forecast), "evidence": [], "error": None}
+
+
+def _failure(error: str) -> Mapping[str, object]:
+    blank = dict.fromkeys(field.name for field in fields(Forecast))
+    return {**blank, "warnings": [], "evidence": [], "error": error}
+
+
+def _show(proposal: Proposal, forecast: Forecast) -> None:
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    comparison = _WORDS[forecast.result].format(**asdict(proposal))
+    stdout.print(printable(f"Forecast: {proposal.outcome} will be {comparison}."), style="bold")
+    bars = Table.grid(padding=(0, 2))
+    probabilities = (forecast.p_lower, forecast.p_no_difference, forecast.p_higher)
+    for direction, probability in zip(Direction, probabilities, strict=True):
+        colour = "cyan" if direction == forecast.result else "grey62"
+        bar = ProgressBar(1, probability, width=40, complete_style=colour, finished_style=colour)
+        bars.add_row(f"  {direction.replace('_', ' ')}", f"{probability:4.0%}", bar)
+    stdout.print("", bars, "")
+    if dict(zip(Direction, probabilities, strict=True))[forecast.result] < max(probabilities):
+        stdout.print("A close call: the model names a direction when one is nearly as likely.")
+    for warning in forecast.warnings:
+        stdout.print(printable(f"Warning: {warning}"), style="yellow")
+    stdout.print(f"Model {forecast.model_version}. A forecast, not medical advice.", style="dim")

@@ -1,0 +1,1 @@
+"""The gateway: forecasts over gRPC, and probes over HTTP."""

@@ -1,0 +1,152 @@
+"""The versions that a gateway answers with, following the registry without a restart."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from trialcast.api.local import LocalService
+from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.errors import InputError, TrialcastError, UnavailableError
+from trialcast.inference.calls import Deadline, NotLoadedError
+from trialcast.inference.forecaster import Forecaster
+from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion, check_name
+from trialcast.wiring import Backends
+
+if TYPE_CHECKING:
+    from trialcast.inference.triton_repository import Backend
+    from trialcast.inference.triton_upkeep import TritonUpkeep
+
+_PROBE = Proposal(intervention="aspirin", comparator="placebo", outcome="mortality")
+_log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class _Loaded:
+    folder: Path
+    forecaster: Forecaster
+
+
+class ServedModels:
+    """One thread calls `refresh` and `prune`; any number call the rest.
+
+    Requests for a live version never wait for the state store, and outlast its outages.
+    """
+
+    def __init__(self, backends: Backends, triton_backend: "Backend" = "python") -> None:
+        self.ready = False
+        self._backends = backends
+        self._triton_backend = triton_backend
+        self._local = LocalService(backends, backends.scorer)
+        self._histories: dict[str, list[str]] = {}
+        self._live: dict[str, _Loaded] = {}
+        self._faults: dict[str, str] = {}
+
+    def check_settings(self) -> None:
+        """Raises `InputError` for what no waiting would mend, such as a missing extra."""
+        with suppress(UnavailableError):
+            self._local.registry.live()
+            _ = self._triton
+
+    def forecaster(self, model: str, version: str) -> Forecaster:
+        """That of `version`, or if it is empty, of `model`'s live version."""
+        check_name("model", model)
+        if version:
+            check_name("model_version", version)
+        for name, live in list(self._live.items()):
+            if (version == live.forecaster.manifest.version) if version else (name == model):
+                return live.forecaster
+        try:
+            return self._local.forecaster(version or self._local.registry.live(model).version)
+        except InputError as error:
+            # Damaged files are no fault of the request.
+            raise TrialcastError(str(error)) from None
+
+    def forecast(
+        self, forecaster: Forecaster, proposals: Sequence[Proposal], deadline: Deadline
+    ) -> list[Forecast]:
+        try:
+            return forecaster.forecast(proposals, deadline.remaining())
+        except NotLoadedError:
+            if self._triton is None:
+                raise
+        # A pinned version that is new to Triton, or was pruned.
+        self._triton.repository.publish(self._local.registry.folder(forecaster.manifest.version))
+        return forecaster.forecast(proposals, deadline.remaining())
+
+    def versions(self) -> list[ModelVersion]:
+        return self._local.models()
+
+    def refresh(self) -> None:
+        """Switches to each newly live version once it has run, and finds out if we are ready."""
+        with self._noting_faults("registry"):
+            self._histories = self._local.registry.histories()
+        for name, history in self._histories.items():
+            with self._noting_faults(f"switch of {name} to {history[0]}"):
+                self._switch(name, history[0])
+        running = set()
+        for name, live in self._live.items():
+            with self._noting_faults(f"model {name}"):
+                self._warm(live)
+                running.add(name)
+        self.ready = DEFAULT_MODEL in running
+
+    def prune(self) -> None:
+        """Leaves on Triton the live versions, those before them, and those lately pinned."""
+        with self._noting_faults("pruning"):
+            if self._histories and self._triton is not None:
+                keep = {version for history in self._histories.values() for version in history[:2]}
+                for version in self._triton.prune(keep):
+                    _log.info("version pruned", model_version=version)
+
+    @cached_property
+    def _triton(self) -> "TritonUpkeep | None":
+        address = self._backends.settings.triton_address
+        if address is None:
+            return None
+        from trialcast.inference.triton_repository import TritonRepository
+        from trialcast.inference.triton_upkeep import TritonUpkeep
+
+        return TritonUpkeep(address, TritonRepository(self._backends.blobs, self._triton_backend))
+
+    def _switch(self, name: str, version: str) -> None:
+        if name in self._live and self._live[name].forecaster.manifest.version == version:
+            return
+        loaded = _Loaded(self._local.registry.folder(version), self._local.forecaster(version))
+        self._warm(loaded)
+        loaded.forecaster.forecast([_PROBE])
+        self._live = {**self._live, name: loaded}
+        _log.info("version live", model=name, model_version=version)
+
+    def _warm(self, loaded: _Loaded) -> None:
+        """Raises unless some replica runs the version."""
+        if self._triton is None:
+            return
+        version = loaded.forecaster.manifest.version
+        faults = self._triton.warm(version, loaded.folder)
+        for address, fault in faults.items():
+            self._note(f"{version} at {address}", fault)
+        if all(faults.values()):
+            raise UnavailableError(f"no Triton replica runs version {version}")
+
+    @contextmanager
+    def _noting_faults(self, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # whatever one version does, the others are still served
+            self._note(subject, error)
+        else:
+            self._note(subject, None)
+
+    def _note(self, subject: str, fault: Exception | None) -> None:
+        """Logs changes only: the same fault is met every second."""
+        if fault is None:
+            if self._faults.pop(subject, None) is not None:
+                _log.info("recovered", subject=subject)
+        elif self._faults.get(subject) != str(fault):
+            self._faults[subject] = str(fault)
+            _log.warning("failing", subject=subject, cause=str(fault) or type(fault).__name__)
