@@ -13,11 +13,15 @@ from trialcast.settings import Settings
 
 # Each backend is imported on first use: a cold forecast has no time for the others.
 if TYPE_CHECKING:
+    from trialcast.corpus.store import Corpus
     from trialcast.inference.scorer import Scorer
     from trialcast.stores.blobs import Blobs
     from trialcast.stores.database import Database
+    from trialcast.stores.dead_letters import DeadLetters
+    from trialcast.stores.kafka_topics import Topics
     from trialcast.stores.registry import ModelRegistry
     from trialcast.stores.runs import TrainingRuns
+    from trialcast.stores.sink import ArticleSink
 
 _CLUSTER_CLIENTS = {"kafka", "minio", "psycopg2", "tritonclient", "urllib3"}
 
@@ -35,8 +39,9 @@ class Backends:
         self.close()
 
     def close(self) -> None:
-        if "database" in vars(self):
-            self.database.close()
+        for name in ("sink", "database"):
+            if name in vars(self):
+                getattr(self, name).close()
 
     @property
     def has_state(self) -> bool:
@@ -66,6 +71,39 @@ class Backends:
         return MinioBlobs(
             settings.s3_endpoint, *keys, settings.s3_bucket, secure=settings.s3_secure
         )
+
+    @cached_property
+    def corpus(self) -> "Corpus":
+        from trialcast.corpus.store import Corpus
+
+        return Corpus(self.database, self.blobs)
+
+    @cached_property
+    def sink(self) -> "ArticleSink":
+        if self.settings.kafka_bootstrap_servers is None:
+            from trialcast.corpus.local_sink import LocalSink
+
+            return LocalSink(self.corpus)
+        topics = self.topics
+        from trialcast.stores.kafka_sink import KafkaSink
+
+        return KafkaSink(topics, topics.articles, self.blobs)
+
+    @cached_property
+    def topics(self) -> "Topics":
+        if self.settings.kafka_bootstrap_servers is None:
+            raise InputError("this needs Kafka: set TRIALCAST_KAFKA_BOOTSTRAP_SERVERS")
+        with _needing_cluster_extra():
+            from trialcast.stores.kafka_topics import Topics
+
+        return Topics(self.settings)
+
+    @cached_property
+    def dead_letters(self) -> "DeadLetters":
+        topics = self.topics
+        from trialcast.stores.dead_letters import DeadLetters
+
+        return DeadLetters(topics, self.blobs)
 
     @cached_property
     def registry(self) -> "ModelRegistry":
@@ -107,5 +145,6 @@ def _needing_cluster_extra() -> Iterator[None]:
         if (error.name or "").partition(".")[0] not in _CLUSTER_CLIENTS:
             raise
         raise InputError(
-            f"the distributed mode needs {error.name}: pip install 'trialcast[cluster]'"
+            f"the distributed mode needs {error.name}, from the cluster extra. "
+            'In a clone of Trialcast, run: pip install ".[cluster]"'
         ) from None

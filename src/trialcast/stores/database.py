@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.dialects import sqlite as sqlite_dialect
 
 from trialcast.errors import InputError, UnavailableError
 
@@ -88,9 +89,22 @@ class Database:
         if self.is_postgres:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
-    def insert(self, table: sa.Table) -> "postgresql.Insert | sqlite.Insert":
+    @contextmanager
+    def exclusively(self, name: str) -> Iterator[None]:
+        """Keeps others with the same name waiting, for a long job of several transactions."""
+        if self.is_postgres:
+            with self.transaction() as connection:
+                self.lock(connection, name)
+                yield
+        else:
+            from filelock import FileLock
+
+            with FileLock(f"{self.name}.{name}.lock"):
+                yield
+
+    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite_dialect.Insert:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
+        return postgresql.insert(table) if self.is_postgres else sqlite_dialect.insert(table)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -129,10 +143,8 @@ class Database:
                 command.upgrade(config, "head")
 
     def _let_readers_run_beside_a_writer(self) -> None:
-        from filelock import FileLock
-
         # SQLite fails at once, without waiting, when two processes switch the journal.
-        with FileLock(f"{self.name}.lock"), self._connect() as connection:
+        with self.exclusively("journal"), self._connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def _is_current(self, connection: sa.Connection) -> bool:

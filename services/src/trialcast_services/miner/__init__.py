@@ -1,0 +1,1 @@
+"""The consumer that turns the article topic into stored examples."""

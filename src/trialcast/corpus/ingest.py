@@ -1,0 +1,162 @@
+"""Ingestion: checks each source to its end, then sends it, then enters it as applied."""
+
+import hashlib
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO, Protocol
+
+from google.protobuf.proto import parse_length_prefixed, serialize_length_prefixed
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    stop_after_delay,
+    wait_exponential,
+)
+
+from trialcast.corpus import messages
+from trialcast.corpus.ledger import Ledger, SourceFile
+from trialcast.corpus.store import HasCorpus
+from trialcast.domain.articles import Article, Deletion
+from trialcast.errors import InputError, UnavailableError
+from trialcast.stores.sink import BATCH_MESSAGES, ArticleSink
+from trialcast.v1.articles_pb2 import ArticleRevision, SourcePlace
+
+PATIENCE_SECONDS = 600
+_FILES_AT_ONCE = 200
+
+_log = logging.getLogger(__name__)
+
+
+class IngestBackends(HasCorpus, Protocol):
+    @property
+    def sink(self) -> ArticleSink: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file or a reply, which is applied whole or not at all."""
+
+    name: str
+    read: Callable[[Counter[str]], Iterable[Article | Deletion]]  # counts what it skips
+    number: tuple[int, int] | None = None  # PubMed's year and file number
+    digest: str | None = None  # saves reading it again; without one it is known by its records
+
+
+@dataclass(slots=True)
+class Outcome:
+    name: str
+    articles: int = 0
+    deletions: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    already_applied: bool = False
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Staged:
+    file: SourceFile
+    outcome: Outcome
+    start: int  # in the spool
+
+
+def ingest(
+    backends: IngestBackends, sources: Iterable[Source], patience: float = PATIENCE_SECONDS
+) -> Iterator[Outcome]:
+    """Yields each source's outcome once it is refused or safe. Nothing happens until iterated.
+
+    A store that is down is tried for `patience` seconds before `UnavailableError` is raised.
+    """
+    ledger = Ledger(backends.corpus.database)
+    retrying = Retrying(
+        retry=retry_if_exception_type(UnavailableError),
+        stop=stop_after_delay(patience),
+        wait=wait_exponential(0.5, max=5),
+        before_sleep=_report_outage,
+        reraise=True,
+    )
+    # Records wait on disk, so that a fault at a file's very end stores nothing, in flat memory.
+    with tempfile.TemporaryFile() as spool:
+        staged: list[_Staged] = []
+
+        def publish() -> Iterator[Outcome]:
+            if staged:
+                retrying(_publish, staged, spool, ledger, backends.sink)
+                yield from (each.outcome for each in staged)
+                staged.clear()
+                spool.seek(0)
+
+        remaining = iter(sources)
+        while True:
+            try:
+                source = next(remaining, None)
+                if source is None:
+                    break
+                if source.digest and retrying(ledger.is_applied, source.digest):
+                    yield Outcome(source.name, already_applied=True)
+                    continue
+                result = _stage(source, spool)
+            except UnavailableError:
+                # A download failed. What came before it is sound, and need not be fetched again.
+                yield from publish()
+                raise
+            if isinstance(result, Outcome):
+                yield from publish()
+                yield result
+                continue
+            staged.append(result)
+            # Small files share a step, or each would make a shard of its own.
+            records = sum(each.file.records for each in staged)
+            if records >= BATCH_MESSAGES or len(staged) >= _FILES_AT_ONCE:
+                yield from publish()
+        yield from publish()
+
+
+def _stage(source: Source, spool: IO[bytes]) -> _Staged | Outcome:
+    outcome, start = Outcome(source.name), spool.tell()
+    digest = hashlib.sha256(repr(source.number).encode())
+    try:
+        for content in source.read(outcome.skipped):
+            message = messages.encode(content)
+            digest.update(message.SerializeToString())
+            serialize_length_prefixed(message, spool)  # type: ignore[arg-type]
+            if isinstance(content, Deletion):
+                outcome.deletions += 1
+            else:
+                outcome.articles += 1
+    except InputError as error:
+        spool.seek(start)
+        named = source.name in str(error)
+        return Outcome(source.name, error=str(error) if named else f"{source.name}: {error}")
+    records = outcome.articles + outcome.deletions
+    # A file's name need not be valid Unicode, or free of what a database refuses.
+    name = "".join(c if c.isprintable() else "?" for c in source.name)
+    file = SourceFile(name, source.digest or digest.hexdigest(), source.number, records)
+    return _Staged(file, outcome, start)
+
+
+def _publish(staged: list[_Staged], spool: IO[bytes], ledger: Ledger, sink: ArticleSink) -> None:
+    entries = ledger.enter(each.file for each in staged)
+    for each, entry in zip(staged, entries, strict=True):
+        each.outcome.already_applied = entry.applied
+        if entry.applied:
+            continue
+        numbered = each.file.number is not None
+        place = SourcePlace(
+            year=entry.year, file=entry.file, sequence=entry.sequence, numbered=numbered
+        )
+        spool.seek(each.start)
+        for position in range(each.file.records):
+            message = parse_length_prefixed(ArticleRevision, spool)  # type: ignore[arg-type]
+            assert message is not None
+            messages.set_place(message, place, position)
+            sink.send(messages.names_of(message)[0], message.SerializeToString())
+    sink.flush()
+    ledger.mark_applied([entry.sequence for entry in entries])
+
+
+def _report_outage(state: RetryCallState) -> None:
+    _log.warning("%s; trying again", state.outcome and state.outcome.exception())

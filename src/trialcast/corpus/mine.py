@@ -1,0 +1,84 @@
+"""The miner's step, the same in both modes: from a message to what the corpus stores."""
+
+import hashlib
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trialcast.corpus import messages
+from trialcast.corpus.records import Kind, Record, State
+from trialcast.domain.articles import Article, Deletion
+from trialcast.domain.examples import Example
+from trialcast.domain.mining import mine_article
+from trialcast.errors import InputError, NotFoundError
+from trialcast.stores.blobs import Blobs
+from trialcast.stores.sink import OVERSIZE
+from trialcast.v1.articles_pb2 import ArticleRevision
+
+
+@dataclass(frozen=True, slots=True)
+class Mined:
+    record: Record
+    names: tuple[str, ...]
+    examples: list[Example] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+
+def mine_message(data: bytes, blobs: Blobs) -> Mined:
+    """Raises `InputError` if the message is malformed."""
+    message = messages.parse(data)
+    if message.HasField("blob_key"):
+        message = _fetch(message.blob_key, blobs)
+    revision = messages.decode(message)
+    names = messages.names_of(message)
+    content = revision.content
+    key = names[0], _kind(content, revision.numbered), content.version
+    if isinstance(content, Deletion):
+        return Mined(Record(*key, *revision.place, State.DELETED), names)
+    if content.retracted:
+        return Mined(Record(*key, *revision.place, State.RETRACTED), names)
+
+    dropped: Counter[str] = Counter()
+    examples = mine_article(content, dropped=dropped)
+    record = Record(
+        *key,
+        *revision.place,
+        state=State.PUBLISHED,
+        title=content.title,
+        published=content.published,
+        concern=content.concern,
+        licence=content.licence,
+        digest=_digest(examples),
+    )
+    return Mined(record, names, examples, dropped)
+
+
+def _fetch(key: str, blobs: Blobs) -> ArticleRevision:
+    if not key.startswith(OVERSIZE):
+        raise InputError(f"the message points outside {OVERSIZE}")
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / "message"
+        try:
+            blobs.get(key, path)
+        except NotFoundError as error:
+            raise InputError(str(error)) from None
+        return messages.parse(path.read_bytes())
+
+
+def _kind(content: Article | Deletion, numbered: bool) -> Kind:
+    if numbered:
+        return Kind.FEED
+    if isinstance(content, Deletion):
+        return Kind.CITATION
+    full_text = not all(sentence.part.in_abstract for sentence in content.sentences)
+    if content.ids.cord_uid:
+        return Kind.CORD_FULL_TEXT if full_text else Kind.CORD_ABSTRACT
+    return Kind.FULL_TEXT if full_text else Kind.CITATION
+
+
+def _digest(examples: list[Example]) -> str:
+    text = "\0".join(
+        part for e in examples for part in (e.background, e.sentence, e.masked, e.reversed, e.label)
+    )
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if examples else ""

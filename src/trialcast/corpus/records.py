@@ -1,0 +1,148 @@
+"""What the corpus keeps of a revision, and which record speaks for an article.
+
+Everything here depends only on the set of revisions, never on the order that they came in.
+"""
+
+from collections.abc import Iterable, Mapping, Set
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    """A revision replaces only a record of its own kind."""
+
+    FEED = "feed"  # from a numbered PubMed file
+    CITATION = "citation"  # an abstract from any other file, such as an EFetch reply
+    FULL_TEXT = "full_text"
+    CORD_ABSTRACT = "cord_abstract"
+    CORD_FULL_TEXT = "cord_full_text"
+
+
+class State(StrEnum):
+    PUBLISHED = "published"
+    RETRACTED = "retracted"
+    DELETED = "deleted"
+
+
+class Place(NamedTuple):
+    """Where a revision stands in the source: the later one wins."""
+
+    year: int
+    file: int
+    sequence: int
+    position: int
+
+
+class Record(NamedTuple):
+    """A row of the `records` table."""
+
+    owner: str
+    kind: str
+    version: int
+    year: int
+    file: int
+    sequence: int
+    position: int
+    state: str
+    title: str = ""
+    published: str = ""
+    concern: bool = False
+    licence: str = ""
+    digest: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.owner, self.kind, self.version
+
+    @property
+    def place(self) -> Place:
+        return Place(self.year, self.file, self.sequence, self.position)
+
+    def deleted(self) -> "Record":
+        return Record(*self.key, *self.place, State.DELETED)
+
+
+class Choice(NamedTuple):
+    citation: Record  # gives the title and date
+    text: Record  # gives the examples
+    concern: bool
+
+
+PMID = "pmid:"
+_PUBMED_KINDS = (Kind.FEED, Kind.CITATION)
+_FULL_TEXT_KINDS = (Kind.FULL_TEXT, Kind.CORD_FULL_TEXT)
+
+
+def group_owners(aliases: Mapping[str, Set[str]]) -> dict[str, list[str]]:
+    """The owners that make up each article, under the one that names it.
+
+    Two PMIDs are always two articles: PubMed has unrelated citations with one DOI.
+    """
+    lowest_pmid: dict[str, str] = {}
+    without_pmid: dict[str, list[str]] = {}
+    groups: dict[str, list[str]] = {}
+    for owner in sorted(aliases):
+        if owner.startswith(PMID):
+            groups[owner] = [owner]
+        for name in aliases[owner]:
+            if owner.startswith(PMID):
+                lowest_pmid.setdefault(name, owner)
+            else:
+                without_pmid.setdefault(name, []).append(owner)
+
+    placed = set(groups)
+    for first in sorted(aliases.keys() - placed):
+        if first in placed:
+            continue
+        linked = [first]
+        placed.add(first)
+        pmids = set()
+        for owner in linked:  # grows as links are found
+            for name in aliases[owner]:
+                if name in lowest_pmid:
+                    pmids.add(lowest_pmid[name])
+                found = [other for other in without_pmid.pop(name, []) if other not in placed]
+                placed.update(found)
+                linked += found
+        groups.setdefault(min(pmids, default=first), []).extend(linked)
+    return groups
+
+
+def choose(records: Iterable[Record]) -> Choice | None:
+    """What an article's records amount to, or None if it is deleted or retracted."""
+    versions: dict[int, list[Record]] = {}
+    others = []
+    for record in records:
+        if record.kind in _PUBMED_KINDS and record.owner.startswith(PMID):
+            versions.setdefault(record.version, []).append(record)
+        else:
+            others.append(record)
+
+    standing = [record for record in map(_standing, versions.values()) if record]
+    if versions and not standing:
+        return None
+    candidates = sorted(others, key=_preference, reverse=True)
+    if standing:
+        candidates.insert(0, max(standing, key=lambda record: record.version))
+    if any(record.state == State.RETRACTED for record in candidates):
+        return None
+    full_texts = (r for r in candidates if r.kind in _FULL_TEXT_KINDS and r.digest)
+    return Choice(
+        citation=candidates[0],
+        text=next(full_texts, candidates[0]),
+        concern=any(record.concern for record in candidates),
+    )
+
+
+def _standing(copies: list[Record]) -> Record | None:
+    """The copy that counts, of one published version."""
+    # Another file has no date of its own, so it cannot lift the feed's deletion or retraction.
+    withdrawn = [r for r in copies if r.kind == Kind.FEED and r.state != State.PUBLISHED]
+    record = max(withdrawn or copies, key=lambda record: record.place)
+    if record.state == State.DELETED:
+        return None
+    return record._replace(concern=any(copy.concern for copy in copies))
+
+
+def _preference(record: Record) -> tuple[bool, bool, Place]:
+    return record.kind == Kind.FULL_TEXT, record.kind == Kind.CITATION, record.place

@@ -1,0 +1,194 @@
+"""Snapshots: immutable copies of the corpus's examples, to train from.
+
+A snapshot has its own files, so nothing that later happens to the corpus can reach it.
+"""
+
+import json
+import re
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from trialcast.corpus.shards import EXAMPLE_FIELDS, example_of
+from trialcast.corpus.store import CURRENT_EXTRACTS, WATERMARK, HasCorpus, read_counters
+from trialcast.domain.articles import ArticleIds
+from trialcast.domain.examples import Example
+from trialcast.errors import InputError, NotFoundError
+from trialcast.stores import corpus_tables as tables
+from trialcast.stores.blobs import Blobs
+from trialcast.stores.parquet import Row, read_rows, write_rows
+
+FORMAT = 1
+PART_EXAMPLES = 100_000
+
+_SNAPSHOTS = "snapshots/"
+_MANIFEST = "manifest.json"
+_ID = re.compile(r"\d{8}T\d{6}-[0-9a-f]{8}")
+_SCHEMA = pa.schema([("watermark", pa.int64()), ("names", pa.string()), *EXAMPLE_FIELDS])
+
+
+@dataclass(slots=True)
+class _Part:
+    key: str
+    size: int = 0
+    lowest: int = 2**63  # of its examples' watermarks
+    highest: int = 0
+
+    def noting(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.size += 1
+            self.lowest = min(self.lowest, row["watermark"])
+            self.highest = max(self.highest, row["watermark"])
+            yield row
+
+
+class Snapshot:
+    """An example is new since an earlier snapshot if it comes `after` that one's `watermark`."""
+
+    def __init__(self, blobs: Blobs, manifest: dict[str, Any]) -> None:
+        self._blobs = blobs
+        self._parts = [_Part(**part) for part in manifest["parts"]]
+        self.id: str = manifest["id"]
+        self.watermark: int = manifest["watermark"]
+        self.topic: str | None = manifest["topic"]
+        self.size = sum(part.size for part in self._parts)
+
+    def examples(self, after: int = 0, up_to: int | None = None) -> Iterator[Example]:
+        """Streams them in the same order every time. An article's examples stay together."""
+        for part in self._parts:
+            yield from map(example_of, self._rows(part, after, up_to))
+
+    def count(self, after: int = 0, up_to: int | None = None) -> int:
+        last = self.watermark if up_to is None else up_to
+        return sum(
+            part.size
+            if after < part.lowest and part.highest <= last
+            else sum(1 for _ in self._rows(part, after, up_to))
+            for part in self._parts
+        )
+
+    def article_keys(self) -> Iterator[str]:
+        """Every id of every article with an example here, as `ArticleIds.keys` spells them."""
+        previous = None
+        for part in self._parts:
+            for row in read_rows(self._blobs, part.key):
+                if row["names"] != previous:
+                    previous = row["names"]
+                    yield from row["names"].split("\n")
+
+    def _rows(self, part: _Part, after: int, up_to: int | None) -> Iterator[Row]:
+        last = self.watermark if up_to is None else up_to
+        if after < part.highest and part.lowest <= last:
+            rows = read_rows(self._blobs, part.key)
+            yield from (row for row in rows if after < row["watermark"] <= last)
+
+
+def take_snapshot(
+    backends: HasCorpus, held_out: Iterable[ArticleIds], topic: str | None = None
+) -> Snapshot:
+    """The current examples, less those of articles that have any id in `held_out`.
+
+    With a `topic`, an article's title and background must hold each of its words between them.
+    """
+    corpus = backends.corpus
+    excluded = {key for ids in held_out for key in ids.keys()}  # noqa: SIM118
+    words = _words(topic or "")
+    if topic is not None and not words:
+        raise InputError("the topic needs at least one word")
+    snapshot_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
+
+    parts: list[_Part] = []
+    with corpus.holding_shards(), corpus.database.read() as connection:
+        watermark = read_counters(connection)[WATERMARK]
+        rows = _select_rows(connection, corpus.blobs, excluded, words)
+        for first in rows:
+            part = _Part(_key(snapshot_id, f"part-{len(parts):05}.parquet"))
+            part_rows = chain([first], islice(rows, PART_EXAMPLES - 1))
+            write_rows(corpus.blobs, part.key, part.noting(part_rows), _SCHEMA)
+            parts.append(part)
+
+    manifest = {
+        "format": FORMAT,
+        "id": snapshot_id,
+        "watermark": watermark,
+        "topic": topic,
+        "parts": [asdict(part) for part in parts],
+    }
+    # Written last: a snapshot without one does not exist.
+    with tempfile.NamedTemporaryFile("w") as file:
+        json.dump(manifest, file)
+        file.flush()
+        corpus.blobs.put(_key(snapshot_id, _MANIFEST), Path(file.name))
+    return Snapshot(corpus.blobs, manifest)
+
+
+def open_snapshot(backends: HasCorpus, snapshot_id: str) -> Snapshot:
+    blobs = backends.corpus.blobs
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / _MANIFEST
+        try:
+            blobs.get(_key(snapshot_id, _MANIFEST), path)
+        except NotFoundError:
+            raise NotFoundError(f"there is no snapshot {snapshot_id}") from None
+        manifest = json.loads(path.read_bytes())
+    if manifest["format"] != FORMAT:
+        raise InputError(
+            f"snapshot {snapshot_id} has format {manifest['format']}, and this Trialcast reads "
+            f"format {FORMAT}: upgrade Trialcast"
+        )
+    return Snapshot(blobs, manifest)
+
+
+def list_snapshots(backends: HasCorpus) -> list[str]:
+    """Their ids, oldest first."""
+    keys = backends.corpus.blobs.list(_SNAPSHOTS)
+    return [key.split("/")[1] for key in keys if key.endswith(_MANIFEST)]
+
+
+def delete_snapshot(backends: HasCorpus, snapshot_id: str) -> None:
+    blobs = backends.corpus.blobs
+    blobs.delete(_key(snapshot_id, _MANIFEST))
+    for key in list(blobs.list(_key(snapshot_id, ""))):
+        blobs.delete(key)
+
+
+def _select_rows(
+    connection: sa.Connection, blobs: Blobs, excluded: set[str], words: set[str]
+) -> Iterator[Row]:
+    extract, article = tables.extracts.c, tables.articles.c
+    oldest_first = (
+        sa.select(extract.shard)
+        .where(extract.shard.is_not(None))
+        .group_by(extract.shard)
+        .order_by(sa.func.min(extract.id))
+    )
+    current = sa.select(extract.id, extract.watermark, article.names, article.title)
+    for shard in connection.scalars(oldest_first).all():
+        query = current.select_from(CURRENT_EXTRACTS).where(extract.shard == shard)
+        wanted = {
+            found.id: found
+            for found in connection.execute(query)
+            if excluded.isdisjoint(found.names.split("\n"))
+        }
+        for row in read_rows(blobs, shard) if wanted else ():
+            found = wanted.get(row["extract"])
+            if found and (not words or words <= _words(f"{found.title} {row['background']}")):
+                yield row | {"watermark": found.watermark, "names": found.names}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _key(snapshot_id: str, name: str) -> str:
+    if not _ID.fullmatch(snapshot_id):
+        raise NotFoundError(f"there is no snapshot {snapshot_id}")
+    return f"{_SNAPSHOTS}{snapshot_id}/{name}"

@@ -1,0 +1,229 @@
+"""One batch of revisions, merged into the corpus inside one transaction."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from trialcast.corpus.mine import Mined
+from trialcast.corpus.records import PMID, Kind, Record, choose, group_owners
+from trialcast.corpus.shards import SHARD_SCHEMA, new_shard_key, row_of
+from trialcast.corpus.store import (
+    ARTICLES,
+    BASELINE_YEAR,
+    DROPPED,
+    EXAMPLES,
+    LAST_EXTRACT,
+    WATERMARK,
+    Corpus,
+    read_counters,
+)
+from trialcast.domain.examples import Example
+from trialcast.stores import corpus_tables as tables
+from trialcast.stores.batching import batched
+from trialcast.stores.parquet import write_rows
+
+_VALUES_PER_QUERY = 5_000
+
+
+class _Extract(NamedTuple):
+    id: int
+    owner: str
+    digest: str
+    examples: int
+    shard: str | None
+    watermark: int | None
+
+
+class _Article(NamedTuple):
+    owner: str
+    pmid: str
+    names: str
+    title: str
+    published: str
+    concern: bool
+    licence: str
+    extract: int | None
+
+
+def store_batch(corpus: Corpus, batch: Sequence[Mined]) -> None:
+    """Stores the shard, then commits the rows. Storing the same batch again changes nothing."""
+    if batch:
+        with corpus.writing() as connection:
+            Update(corpus, connection, batch).write()
+
+
+class Update:
+    """Loads the articles that a batch touches, settles them in memory, and writes what changed."""
+
+    def __init__(self, corpus: Corpus, connection: sa.Connection, batch: Sequence[Mined]) -> None:
+        self._corpus = corpus
+        self._connection = connection
+        self._batch = batch
+        self._counters = read_counters(connection)
+
+        self._new_aliases: list[dict[str, str]] = []
+        self._aliases = self._load_linked_owners()
+        owners = list(self._aliases)
+        self._old_records = {
+            record.key: record for record in map(Record._make, self._load(tables.records, owners))
+        }
+        self._old_extracts = {
+            (extract.owner, extract.digest): extract
+            for extract in map(_Extract._make, self._load(tables.extracts, owners))
+        }
+        self._old_articles = {
+            article.owner: article
+            for article in map(_Article._make, self._load(tables.articles, owners))
+        }
+        self._records = dict(self._old_records)
+        self._extracts = dict(self._old_extracts)
+
+    def write(self) -> None:
+        examples = self._merge_records()
+        self._store_examples(examples)
+        articles = {article.owner: article for article in self._settle_articles()}
+
+        self._counters[ARTICLES] += len(articles) - len(self._old_articles)
+        sizes = Counter[int | None]({e.id: e.examples for e in self._extracts.values()})
+        self._counters[EXAMPLES] += sum(sizes[a.extract] for a in articles.values())
+        self._counters[EXAMPLES] -= sum(sizes[a.extract] for a in self._old_articles.values())
+
+        self._delete(tables.articles.c.owner, self._old_articles.keys() - articles.keys())
+        self._upsert(tables.articles, _changed(articles, self._old_articles))
+        self._upsert(tables.records, _changed(self._records, self._old_records))
+        self._upsert(tables.extracts, _changed(self._extracts, self._old_extracts))
+        self._upsert(tables.counters, [{"name": n, "value": v} for n, v in self._counters.items()])
+        if self._new_aliases:
+            self._connection.execute(tables.aliases.insert(), self._new_aliases)
+
+    def _load_linked_owners(self) -> dict[str, set[str]]:
+        """The aliases of the batch's owners, and of every owner that those link them to."""
+        given: dict[str, set[str]] = {}
+        for mined in self._batch:
+            names = (name for name in mined.names if not name.startswith(PMID))
+            given.setdefault(mined.record.owner, set()).update(names)
+
+        aliases: dict[str, set[str]] = {}
+        column = tables.aliases.c
+        any_owner = sa.select(column.owner)
+        owner_without_pmid = any_owner.where(~column.owner.startswith(PMID))
+        owners = set(given)
+        while owners:
+            aliases |= {owner: set() for owner in owners}
+            for owner, name in self._load(tables.aliases, owners):
+                aliases[owner].add(name)
+            of_pmids: set[str] = set()
+            of_others: set[str] = set()
+            for owner in owners:
+                new = given.get(owner, set()) - aliases[owner]
+                self._new_aliases += [{"owner": owner, "name": name} for name in new]
+                aliases[owner] |= new
+                (of_pmids if owner.startswith(PMID) else of_others).update(aliases[owner])
+            linked = [
+                *self._select(owner_without_pmid, column.name, of_pmids),
+                *self._select(any_owner, column.name, of_others),
+            ]
+            owners = {owner for (owner,) in linked} - aliases.keys()
+        return aliases
+
+    def _merge_records(self) -> dict[tuple[str, str], list[Example]]:
+        """Keeps the later of each record, and returns the batch's examples by extract."""
+        examples = {}
+        for mined in self._batch:
+            record = mined.record
+            known = self._records.get(record.key)
+            if known is None or record.place > known.place:
+                self._records[record.key] = record
+                examples[record.owner, record.digest] = mined.examples
+                for reason, count in mined.dropped.items():
+                    self._counters[DROPPED + reason] += count
+        for key, record in self._records.items():
+            if record.kind == Kind.FEED and record.year < self._counters[BASELINE_YEAR]:
+                self._records[key] = record.deleted()
+        return examples
+
+    def _store_examples(self, examples: dict[tuple[str, str], list[Example]]) -> None:
+        in_use = dict.fromkeys((r.owner, r.digest) for r in self._records.values() if r.digest)
+        released = [e for key, e in self._extracts.items() if e.shard and key not in in_use]
+        for extract in released:
+            self._extracts[extract.owner, extract.digest] = extract._replace(shard=None)
+        self._delete(tables.findings.c.extract, [extract.id for extract in released])
+
+        shard = new_shard_key()
+        new: list[tuple[_Extract, Example]] = []
+        for key in in_use:
+            known = self._extracts.get(key)
+            if known is None:
+                self._counters[LAST_EXTRACT] += 1
+                known = _Extract(self._counters[LAST_EXTRACT], *key, len(examples[key]), None, None)
+            if known.shard is None:
+                self._extracts[key] = known._replace(shard=shard)
+                new += [(known, example) for example in examples[key]]
+        if not new:
+            return
+        rows = (row_of(example, extract=e.id, owner=e.owner) for e, example in new)
+        write_rows(self._corpus.blobs, shard, rows, SHARD_SCHEMA)
+        self._connection.execute(tables.shards.insert().values(key=shard, examples=len(new)))
+        findings = [
+            {"extract": e.id, "sentence": example.sentence, "direction": example.direction.value}
+            for e, example in new
+        ]
+        self._connection.execute(tables.findings.insert(), findings)
+
+    def _settle_articles(self) -> Iterator[_Article]:
+        records: dict[str, list[Record]] = {}
+        for record in self._records.values():
+            records.setdefault(record.owner, []).append(record)
+        for name, owners in group_owners(self._aliases).items():
+            choice = choose(record for owner in owners for record in records[owner])
+            if choice is None:
+                continue
+            names = {*owners, *(alias for owner in owners for alias in self._aliases[owner])}
+            yield _Article(
+                owner=name,
+                pmid=name.removeprefix(PMID) if name.startswith(PMID) else "",
+                names="\n".join(sorted(names)),
+                title=choice.citation.title or choice.text.title,
+                published=choice.citation.published or choice.text.published,
+                concern=choice.concern,
+                licence=choice.text.licence,
+                extract=self._use_extract(choice.text, owners) if choice.text.digest else None,
+            )
+
+    def _use_extract(self, record: Record, owners: list[str]) -> int:
+        """Raises the watermark, unless the article had these examples before under any id."""
+        extract = self._extracts[record.owner, record.digest]
+        if extract.watermark is None:
+            twins = (self._extracts.get((owner, record.digest)) for owner in owners)
+            watermark = min((e.watermark for e in twins if e and e.watermark), default=None)
+            if watermark is None:
+                self._counters[WATERMARK] += extract.examples
+                watermark = self._counters[WATERMARK]
+            self._extracts[record.owner, record.digest] = extract._replace(watermark=watermark)
+        return extract.id
+
+    def _load(self, table: sa.Table, owners: Iterable[str]) -> Iterator[Sequence[Any]]:
+        return self._select(table.select(), table.c.owner, owners)
+
+    def _select(
+        self, query: sa.Select[Any], column: sa.ColumnElement[str], values: Iterable[str]
+    ) -> Iterator[Sequence[Any]]:
+        for some in batched(values, _VALUES_PER_QUERY):
+            yield from self._connection.execute(query.where(column.in_(some))).all()
+
+    def _delete(self, column: sa.Column[Any], values: Iterable[object]) -> None:
+        for some in batched(values, _VALUES_PER_QUERY):
+            self._connection.execute(column.table.delete().where(column.in_(some)))
+
+    def _upsert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            insert = self._corpus.database.insert(table)
+            updates = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+            upsert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
+            self._connection.execute(upsert, rows)
+
+
+def _changed(new: dict[Any, Any], old: dict[Any, Any]) -> list[dict[str, Any]]:
+    return [row._asdict() for key, row in new.items() if row != old.get(key)]

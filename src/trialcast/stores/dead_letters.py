@@ -1,0 +1,83 @@
+"""The messages that a miner could not read, each kept with the reason."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from kafka import OffsetAndMetadata, TopicPartition
+
+from trialcast.errors import UnavailableError
+from trialcast.stores.blobs import Blobs
+from trialcast.stores.kafka_sink import KafkaSink
+from trialcast.stores.kafka_topics import TIMEOUT_MS, Topics
+
+_MAX_NOTE_CHARACTERS = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class DeadLetter:
+    origin: str  # partition:offset in the article topic
+    key: str
+    reason: str
+    message: bytes
+
+
+class DeadLetters:
+    def __init__(self, topics: Topics, blobs: Blobs) -> None:
+        self._topics = topics
+        self._blobs = blobs
+
+    def add(self, letters: Iterable[DeadLetter]) -> None:
+        with closing(KafkaSink(self._topics, self._topics.dead_letters, self._blobs)) as sink:
+            for letter in letters:
+                reason = letter.reason[:_MAX_NOTE_CHARACTERS].encode(errors="replace")
+                headers = [("origin", letter.origin.encode()), ("reason", reason)]
+                sink.send(letter.key[:_MAX_NOTE_CHARACTERS], letter.message, headers)
+            sink.flush()
+
+    def waiting(self) -> Iterator[DeadLetter]:
+        """Those not yet replayed, oldest first."""
+        return self._read(self._unread())
+
+    def replay(self) -> int:
+        """Sends those waiting now to the miners again. One that fails again comes back."""
+        topics, unread, count = self._topics, self._unread(), 0
+        with closing(KafkaSink(topics, topics.articles, self._blobs)) as sink:
+            for letter in self._read(unread):
+                sink.send(letter.key, letter.message)
+                count += 1
+            sink.flush()
+        if count:
+            ends = {p: OffsetAndMetadata(offsets.stop, "", -1) for p, offsets in unread.items()}
+            with (
+                topics.translating_errors(),
+                closing(topics.consumer(topics.replayers)) as consumer,
+            ):
+                consumer.assign(list(ends))
+                consumer.commit(ends, TIMEOUT_MS)
+        return count
+
+    def _unread(self) -> dict[TopicPartition, range]:
+        unread = self._topics.unread(self._topics.dead_letters, self._topics.replayers)
+        return {partition: offsets for partition, offsets in unread.items() if offsets}
+
+    def _read(self, unread: dict[TopicPartition, range]) -> Iterator[DeadLetter]:
+        topics = self._topics
+        for partition, offsets in unread.items():
+            with (
+                topics.translating_errors(),
+                closing(
+                    topics.consumer(topics.replayers, consumer_timeout_ms=TIMEOUT_MS)
+                ) as reader,
+            ):
+                reader.assign([partition])
+                reader.seek(partition, offsets.start)
+                for record in reader:
+                    notes = {name: value.decode(errors="replace") for name, value in record.headers}
+                    key = (record.key or b"").decode(errors="replace")
+                    origin, reason = notes.get("origin", ""), notes.get("reason", "")
+                    yield DeadLetter(origin, key, reason, record.value or b"")
+                    if record.offset + 1 >= offsets.stop:
+                        break
+                else:
+                    raise UnavailableError(f"Kafka stopped answering for {partition.topic}")

@@ -1,0 +1,55 @@
+"""Parquet files kept as blobs. Each names its format, and is read a few rows at a time."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from trialcast.errors import InputError
+from trialcast.stores.batching import batched
+from trialcast.stores.blobs import Blobs
+
+FORMAT = 1
+_FORMAT_KEY = b"trialcast.format"
+_ROWS_AT_ONCE = 2_000
+
+Row = dict[str, Any]
+
+
+@contextmanager
+def written(rows: Iterable[Row], schema: pa.Schema) -> Iterator[Path]:
+    """A temporary file that holds the rows, ready for `Blobs.put`."""
+    schema = schema.with_metadata({_FORMAT_KEY: str(FORMAT)})
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / "rows.parquet"
+        with pq.ParquetWriter(path, schema, compression="zstd", write_page_checksum=True) as writer:
+            for batch in batched(rows, _ROWS_AT_ONCE):
+                writer.write_table(pa.Table.from_pylist(batch, schema))
+        yield path
+
+
+def write_rows(blobs: Blobs, key: str, rows: Iterable[Row], schema: pa.Schema) -> None:
+    with written(rows, schema) as path:
+        blobs.put(key, path)
+
+
+def read_rows(blobs: Blobs, key: str) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / "rows.parquet"
+        blobs.get(key, path)
+        try:
+            with pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True) as file:
+                found = (file.schema_arrow.metadata or {}).get(_FORMAT_KEY, b"none").decode()
+                if found != str(FORMAT):
+                    raise InputError(
+                        f"{key} has shard format {found}, and this Trialcast reads "
+                        f"format {FORMAT}: upgrade Trialcast"
+                    )
+                for batch in file.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+                    yield from batch.to_pylist()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{key} is damaged: {error}") from None
