@@ -1,11 +1,11 @@
 """The port that runs a model's network, and its embedded backend."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 # Every network takes these as int64 [rows, tokens], and gives float32 [rows, outputs].
@@ -18,11 +18,15 @@ Tensors = Mapping[str, NDArray[np.int64]]
 
 class Scorer(Protocol):
     def score(self, tensors: Tensors, timeout: float | None = None) -> NDArray[np.float32]:
-        """The logits of at most `MAX_BATCH_ROWS` rows. `timeout` bounds a remote call, in seconds."""
+        """The logits of up to `MAX_BATCH_ROWS` rows. `timeout` (seconds) bounds a remote call."""
 
 
 class OnnxScorer:
     def __init__(self, network: Path) -> None:
+        # Unless told before its import, ONNX Runtime reports its use to its makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         # Spinning threads starve the gateway's other requests on a small machine.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

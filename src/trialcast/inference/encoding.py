@@ -1,0 +1,93 @@
+"""Text to token ids. Training and serving share this, so a model always sees the same shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+from tokenizers import Tokenizer
+
+from trialcast.domain.masking import MASK
+from trialcast.domain.proposals import Proposal
+
+
+class Lengths(BaseModel):
+    """The most tokens that the network reads of each part."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    context: PositiveInt  # the population, then the background
+    field: PositiveInt  # each arm, and the outcome
+    sentence: PositiveInt  # a mined sentence, in pre-training
+
+
+class SpecialTokens(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    start: int
+    separator: int
+    mask: int
+    padding: int
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One input of the network. Its first `context` tokens are of type 0, the rest of type 1."""
+
+    ids: tuple[int, ...]
+    context: int
+
+
+@dataclass(frozen=True, slots=True)
+class EncodedProposal:
+    context: tuple[int, ...]
+    intervention: tuple[int, ...]
+    comparator: tuple[int, ...]
+    outcome: tuple[int, ...]
+    tokens_read: dict[str, int]  # of each field that was cut short
+
+
+class Encoder:
+    def __init__(self, tokenizer: Tokenizer, special: SpecialTokens, lengths: Lengths) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        # A user's "[SEP]" is text like any other.
+        tokenizer.encode_special_tokens = True
+        self.tokenizer, self.special, self.lengths = tokenizer, special, lengths
+
+    def tokens(self, text: str) -> tuple[int, ...]:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def proposal(self, proposal: Proposal) -> EncodedProposal:
+        tokens_read = {}
+
+        def field(name: str, limit: int) -> tuple[int, ...]:
+            tokens = self.tokens(getattr(proposal, name))
+            if len(tokens) > limit:
+                tokens_read[name] = limit
+            return tokens[:limit]
+
+        population = field("population", self.lengths.context)
+        return EncodedProposal(
+            context=population + field("background", self.lengths.context - len(population)),
+            intervention=field("intervention", self.lengths.field),
+            comparator=field("comparator", self.lengths.field),
+            outcome=field("outcome", self.lengths.field),
+            tokens_read=tokens_read,
+        )
+
+    def both_orders(self, proposal: EncodedProposal) -> tuple[Row, Row]:
+        """Intervention, outcome, comparator as in the paper; then with the arms swapped."""
+        fields = (proposal.intervention, proposal.outcome, proposal.comparator)
+        return self.row(proposal.context, fields), self.row(proposal.context, fields[::-1])
+
+    def masked_sentence(self, context: Sequence[int], masked: str) -> Row:
+        ids: list[int] = []
+        for phrase in masked.split(MASK):
+            ids += [self.special.mask, *self.tokens(phrase.strip())]
+        return self.row(context, [ids[1 : self.lengths.sentence + 1]])
+
+    def row(self, context: Sequence[int], fields: Sequence[Sequence[int]]) -> Row:
+        ids = [self.special.start, *context, self.special.separator]
+        for field in fields:
+            ids += [*field, self.special.separator]
+        return Row(tuple(ids), len(context) + 2)
