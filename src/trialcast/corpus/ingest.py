@@ -5,7 +5,10 @@ import logging
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePath
 from typing import IO, Protocol
 
 from google.protobuf.proto import parse_length_prefixed, serialize_length_prefixed
@@ -22,6 +25,7 @@ from trialcast.corpus.ledger import Ledger, SourceFile
 from trialcast.corpus.store import HasCorpus
 from trialcast.domain.articles import Article, Deletion
 from trialcast.errors import InputError, UnavailableError
+from trialcast.sources.files import pubmed_file_number, read_records
 from trialcast.stores.sink import BATCH_MESSAGES, ArticleSink
 from trialcast.v1.articles_pb2 import ArticleRevision, SourcePlace
 
@@ -43,10 +47,10 @@ class Source:
     name: str
     read: Callable[[Counter[str]], Iterable[Article | Deletion]]  # counts what it skips
     number: tuple[int, int] | None = None  # PubMed's year and file number
-    digest: str | None = None  # saves reading it again; without one it is known by its records
+    digest: str | None = None  # saves reading it again; else it is known by its name and records
 
 
-@dataclass(slots=True)
+@dataclass
 class Outcome:
     name: str
     articles: int = 0
@@ -61,6 +65,15 @@ class _Staged:
     file: SourceFile
     outcome: Outcome
     start: int  # in the spool
+
+
+def file_source(path: Path) -> Source:
+    number, digest = pubmed_file_number(path.name), None
+    if number:
+        # A rerun over a baseline passes its finished files at the speed of the disk.
+        with suppress(OSError), path.open("rb") as file:  # `read_records` tells what is wrong
+            digest = f"{path.name}:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+    return Source(str(path), partial(read_records, path), number, digest)
 
 
 def ingest(
@@ -117,7 +130,7 @@ def ingest(
 
 def _stage(source: Source, spool: IO[bytes]) -> _Staged | Outcome:
     outcome, start = Outcome(source.name), spool.tell()
-    digest = hashlib.sha256(repr(source.number).encode())
+    digest = hashlib.sha256(ascii(PurePath(source.name).name).encode())
     try:
         for content in source.read(outcome.skipped):
             message = messages.encode(content)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from google.protobuf.message import DecodeError
 
-from trialcast.corpus.records import PMID, Place
+from trialcast.corpus.records import LAST_POSITION, PMID, Place
 from trialcast.domain.articles import Article, ArticleIds, Deletion, Part, Sentence
 from trialcast.errors import InputError
 from trialcast.stores.sink import MESSAGE_FORMAT
 from trialcast.v1 import articles_pb2 as pb
 
 MAX_ID_CHARACTERS = 300
-_LAST_POSITION = 2**31 - 1
 
 _NUMBER_OF = {part: getattr(pb, f"ARTICLE_PART_{part.name}") for part in Part}
 _PART_OF = {number: part for part, number in _NUMBER_OF.items()}
@@ -28,7 +27,7 @@ class Revision:
 def encode(content: Article | Deletion) -> pb.ArticleRevision:
     """A message that `decode` accepts once it has been given its place."""
     message = pb.ArticleRevision(format=MESSAGE_FORMAT)
-    if not 0 <= content.version <= _LAST_POSITION:
+    if not 0 <= content.version < 2**31:
         raise InputError(f"a record has the impossible version {content.version}")
     if isinstance(content, Deletion):
         message.deletion.pmid = _text(content.pmid)
@@ -51,8 +50,7 @@ def encode(content: Article | Deletion) -> pb.ArticleRevision:
 
 def set_place(message: pb.ArticleRevision, file: pb.SourcePlace, position: int) -> None:
     message.place.CopyFrom(file)
-    # A deletion beats every copy of its citation in the same file.
-    message.place.record = _LAST_POSITION if message.HasField("deletion") else position
+    message.place.record = LAST_POSITION if message.HasField("deletion") else position
 
 
 def names_of(message: pb.ArticleRevision) -> tuple[str, ...]:

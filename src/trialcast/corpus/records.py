@@ -69,6 +69,9 @@ class Choice(NamedTuple):
 
 
 PMID = "pmid:"
+# A deletion's position: it beats every copy of its citation in the same file.
+LAST_POSITION = 2**31 - 1
+
 _PUBMED_KINDS = (Kind.FEED, Kind.CITATION)
 _FULL_TEXT_KINDS = (Kind.FULL_TEXT, Kind.CORD_FULL_TEXT)
 

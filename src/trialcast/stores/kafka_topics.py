@@ -7,6 +7,7 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
 from kafka.errors import KafkaError, TopicAlreadyExistsError
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from trialcast.errors import UnavailableError
 from trialcast.settings import Settings
@@ -61,14 +62,7 @@ class Topics:
         with self._admin() as admin:
             if topic not in admin.list_topics():
                 return {}
-            described = admin.describe_topics([topic])[0]["partitions"]
-            partitions = sorted(TopicPartition(topic, p["partition_index"]) for p in described)
-            committed = admin.list_group_offsets({group: partitions})[group]
-            first = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
-            end = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-        return {
-            p: range(max(committed[p].offset, first[p].offset), end[p].offset) for p in partitions
-        }
+            return _unread(admin, topic, group)
 
     def producer(self) -> KafkaProducer:
         return KafkaProducer(
@@ -108,3 +102,19 @@ class Topics:
     def _admin(self) -> Iterator[KafkaAdminClient]:
         with self.translating_errors(), closing(KafkaAdminClient(**self._connection)) as admin:
             yield admin
+
+
+# A broker that has just started is still electing leaders and loading the groups' offsets.
+@retry(
+    retry=retry_if_exception(lambda error: getattr(error, "retriable", False)),
+    stop=stop_after_delay(TIMEOUT_MS / 1000),
+    wait=wait_fixed(0.25),
+    reraise=True,
+)
+def _unread(admin: KafkaAdminClient, topic: str, group: str) -> dict[TopicPartition, range]:
+    described = admin.describe_topics([topic])[0]["partitions"]
+    partitions = sorted(TopicPartition(topic, p["partition_index"]) for p in described)
+    committed = admin.list_group_offsets({group: partitions})[group]
+    first = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
+    end = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
+    return {p: range(max(committed[p].offset, first[p].offset), end[p].offset) for p in partitions}

@@ -1,0 +1,184 @@
+"""`trialcast mine`, `ingest` and `miner`."""
+
+import logging
+import signal
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trialcast.errors import InputError, TrialcastError
+from trialcast_services.cli.output import (
+    NOTHING_DONE,
+    SOME_FAILED,
+    JsonOption,
+    print_error,
+    print_json,
+    print_note,
+    printable,
+    stdout,
+)
+
+if TYPE_CHECKING:
+    from trialcast.corpus.ingest import Outcome
+    from trialcast.domain.articles import ArticleIds
+    from trialcast.domain.examples import Example
+    from trialcast.wiring import Backends
+
+app = typer.Typer()
+
+_PATHS = "PubMed XML (plain or gzip), JATS articles, CORD-19 releases, or folders of them."
+
+HeartbeatOption = Annotated[
+    Path | None,
+    typer.Option(help="A file to touch at each turn of the loop, for a liveness probe."),
+]
+
+
+class _Tally:
+    """Counts files, for the exit status."""
+
+    def __init__(self) -> None:
+        self.done = self.failed = 0
+
+    def fail(self, message: str) -> None:
+        print_error(message)
+        self.failed += 1
+
+    def exit(self) -> None:
+        if self.failed:
+            raise typer.Exit(SOME_FAILED if self.done else NOTHING_DONE)
+
+
+@app.command()
+def mine(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_PATHS, readable=False)],
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Use only the rule of the EBM-Net paper.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the examples in files, storing nothing."""
+    from trialcast.corpus.preview import mine_file
+
+    tally, examples = _Tally(), 0
+    dropped: Counter[str] = Counter()
+    skipped: Counter[str] = Counter()
+    for path in _find(paths, tally):
+        try:
+            for ids, example in mine_file(path, strict=strict, dropped=dropped, skipped=skipped):
+                _print_example(ids, example, as_json)
+                examples += 1
+            tally.done += 1
+        except InputError as error:
+            tally.fail(str(error))
+    if tally.done:
+        print_note(f"Examples: {examples:,}")
+        for what, counts in (("Sentences dropped", dropped), ("Records skipped", skipped)):
+            if counts:
+                print_note(f"{what}: {_list(counts)}")
+    tally.exit()
+
+
+@app.command()
+def ingest(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE_OR_FOLDER]...", help=_PATHS, readable=False),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add literature to the corpus."""
+    from trialcast.corpus import ingest as step
+    from trialcast.wiring import Backends
+
+    tally = _Tally()
+    logging.basicConfig(format="%(message)s")
+    with Backends() as backends:
+        sources = map(step.file_source, _find(paths or [], tally))
+        _report(step.ingest(backends, sources), tally, as_json)
+        _print_totals(backends)
+    tally.exit()
+
+
+@app.command()
+def miner(heartbeat_file: HeartbeatOption = None) -> None:
+    """Run one miner: it reads articles from Kafka and stores their examples."""
+    from trialcast.wiring import Backends
+    from trialcast_services.logs import configure_logs
+
+    configure_logs("miner")
+    stop = _stop_on_signal()
+    with Backends() as backends:
+        from trialcast_services.miner.consumer import Miner
+
+        Miner(backends, stop, heartbeat_file.touch if heartbeat_file else lambda: None).run()
+
+
+def _stop_on_signal() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def _find(paths: list[Path], tally: _Tally) -> list[Path]:
+    from trialcast.sources.files import find_sources
+
+    usable = []
+    for path in paths:  # one at a time, so that an empty folder does not stop the others
+        try:
+            find_sources([path])
+            usable.append(path)
+        except InputError as error:
+            tally.fail(str(error))
+    return find_sources(usable)
+
+
+def _print_example(ids: "ArticleIds", example: "Example", as_json: bool) -> None:
+    if as_json:
+        names = "background sentence masked label direction reversed reversed_label".split()  # noqa: SIM905
+        print_json({"pmid": ids.pmid, **{name: getattr(example, name) for name in names}})
+    else:
+        heading = f"{next(iter(ids.keys()), 'no id')}  {example.label} ({example.direction})"
+        stdout.print(printable(heading), style="bold", soft_wrap=True)
+        stdout.print(printable(f"  {example.sentence}\n  {example.masked}"), soft_wrap=True)
+
+
+def _report(outcomes: Iterable["Outcome"], tally: _Tally, as_json: bool) -> None:
+    for outcome in _until_failure(outcomes, tally):
+        if as_json:
+            print_json({**vars(outcome)})
+        if outcome.error:
+            tally.fail(outcome.error)
+            continue
+        tally.done += 1
+        if outcome.already_applied:
+            print_note(f"{outcome.name}: already applied")
+        else:
+            counts = f"articles {outcome.articles:,}, deletions {outcome.deletions:,}"
+            skipped = f"; skipped: {_list(outcome.skipped)}" if outcome.skipped else ""
+            print_note(f"{outcome.name}: {counts}{skipped}")
+
+
+def _until_failure(outcomes: Iterable["Outcome"], tally: _Tally) -> Iterator["Outcome"]:
+    try:
+        yield from outcomes
+    except TrialcastError as error:
+        tally.fail(str(error))
+        tally.exit()
+
+
+def _print_totals(backends: "Backends") -> None:
+    if backends.settings.kafka_bootstrap_servers:
+        print_note("Sent to the miners; `trialcast status` shows how far they are.")
+    else:
+        totals = backends.corpus.totals()
+        print_note(f"In the corpus: articles {totals.articles:,}, examples {totals.examples:,}")
+
+
+def _list(counts: Counter[str]) -> str:
+    return ", ".join(f"{reason} {count:,}" for reason, count in counts.most_common())
