@@ -1,0 +1,191 @@
+"""The Evidence Inference data set (Lehman et al. 2019, DeYoung et al. 2020)."""
+
+import io
+import lzma
+import re
+import tarfile
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from trialcast.domain.articles import Article, ArticleIds, Sentence
+from trialcast.domain.labels import Direction
+from trialcast.domain.sections import Passage, body_part, passage_sentences
+from trialcast.domain.sentences import split_sentences
+from trialcast.errors import InputError
+from trialcast.sources.csv_rows import read_rows
+from trialcast.sources.fields import clean_pmcid
+from trialcast.sources.jats import parse_jats
+from trialcast.sources.markup import reading
+
+PROMPTS_FILE = "prompts_merged.csv"
+_ANNOTATIONS_FILE = "annotations_merged.csv"
+_ARCHIVE = "xml_files.tar.xz"
+_READABLE_SPLITS = ("train", "validation")
+_DIRECTIONS = {"-1": Direction.LOWER, "0": Direction.NO_DIFFERENCE, "1": Direction.HIGHER}
+_PROMPT_WRITER = "0"
+_TEXT_HEADING = re.compile(r"^[ \t]*(TITLE|ABSTRACT|BODY)((?:\.[^\n]*?)?):(?=\s|$)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    id: str
+    pmcid: str  # with its "PMC" prefix
+    intervention: str
+    comparator: str
+    outcome: str
+    result: Direction
+    evidence: tuple[str, ...]
+
+
+class EvidenceInference:
+    """A copy of the data set, which is only read. The test split's labels are never given out."""
+
+    def __init__(self, folder: Path) -> None:
+        for root in (folder, folder / "annotations"):
+            if (root / PROMPTS_FILE).is_file():
+                self.folder = root
+                return
+        raise InputError(f"{folder}: is not the Evidence Inference data: it has no {PROMPTS_FILE}")
+
+    def prompts(self, split: str) -> list[Prompt]:
+        """The prompts with a valid label, in file order."""
+        pmcids = self._readable_ids(split)
+        votes = self._valid_annotations(pmcids)
+        columns = ("promptid", "pmcid", "intervention", "comparator", "outcome")
+        return [
+            _prompt(row, votes[row["promptid"]])
+            for row in read_rows(self.folder / PROMPTS_FILE, "a file of prompts", columns)
+            if row["promptid"] in votes and clean_pmcid(row["pmcid"]) in pmcids
+        ]
+
+    def articles(self, split: str) -> Iterator[Article]:
+        """Every article of the split, in the order in which they are stored."""
+        pmcids = self._readable_ids(split)
+        for article in self._stored_articles(frozenset(pmcids)):
+            pmcids.discard(article.ids.pmcid)
+            yield article
+        if pmcids:
+            raise InputError(
+                f"{self.folder}: lacks {len(pmcids):,} of the {split} split's articles, "
+                f"such as {min(pmcids)}"
+            )
+
+    def held_out_ids(self) -> list[ArticleIds]:
+        """Each validation and test article, under every id that this copy knows it by."""
+        pmcids = self._split_ids("validation") | self._split_ids("test")
+        known = {article.ids.pmcid: article.ids for article in self._stored_articles(pmcids)}
+        return [known.get(pmcid, ArticleIds(pmcid=pmcid)) for pmcid in sorted(pmcids)]
+
+    def _readable_ids(self, split: str) -> set[str]:
+        if split not in _READABLE_SPLITS:
+            raise InputError(f"the split must be train or validation, not {split!r}")
+        return self._split_ids(split)
+
+    def _split_ids(self, split: str) -> set[str]:
+        path = self.folder / "splits" / f"{split}_article_ids.txt"
+        with reading(path):
+            pmcids = {clean_pmcid(word) for word in path.read_text("utf-8-sig").split()}
+            if "" in pmcids:
+                raise InputError("each line must be one PMCID")
+        return pmcids
+
+    def _valid_annotations(self, pmcids: set[str]) -> dict[str, list[dict[str, str]]]:
+        path = self.folder / _ANNOTATIONS_FILE
+        columns = ("userid", "promptid", "pmcid", "valid label", "label code", "annotations")
+        votes = defaultdict(list)
+        for row in read_rows(path, "a file of annotations", columns):
+            if clean_pmcid(row["pmcid"]) in pmcids and _is_true(row["valid label"]):
+                if row["label code"] not in _DIRECTIONS:
+                    raise InputError(
+                        f"{path}: prompt {row['promptid']} has the label code "
+                        f"{row['label code']!r}; expected -1, 0 or 1"
+                    )
+                votes[row["promptid"]].append(row)
+        return votes
+
+    def _stored_articles(self, pmcids: Collection[str]) -> Iterator[Article]:
+        for name, content in self._stored_files(pmcids):
+            with reading(name):
+                if name.suffix == ".txt":
+                    article = _article_from_text(content.decode())
+                else:
+                    article = next(parse_jats(io.BytesIO(content)))
+            yield replace(article, ids=replace(article.ids, pmcid=name.stem))
+
+    def _stored_files(self, pmcids: Collection[str]) -> Iterator[tuple[Path, bytes]]:
+        if (self.folder / "xml_files").is_dir():
+            yield from _folder_files(self.folder / "xml_files", ".nxml", pmcids)
+        elif (self.folder / _ARCHIVE).is_file():
+            yield from _archive_files(self.folder / _ARCHIVE, pmcids)
+        else:
+            yield from _folder_files(self.folder / "txt_files", ".txt", pmcids)
+
+
+def _is_true(text: str) -> bool:
+    return text.lower() in ("true", "1")
+
+
+def _prompt(row: dict[str, str], annotations: list[dict[str, str]]) -> Prompt:
+    # A tie goes to the doctor who wrote the prompt, whose labels the paper found most accurate.
+    annotations = sorted(annotations, key=lambda one: one["userid"] != _PROMPT_WRITER)
+    code = Counter(one["label code"] for one in annotations).most_common(1)[0][0]
+    evidence = (
+        " ".join(one["annotations"].split())
+        for one in annotations
+        if one["label code"] == code and _is_true(one.get("valid reasoning", "true"))
+    )
+    return Prompt(
+        id=row["promptid"],
+        pmcid=clean_pmcid(row["pmcid"]),
+        intervention=row["intervention"],
+        comparator=row["comparator"],
+        outcome=row["outcome"],
+        result=_DIRECTIONS[code],
+        evidence=tuple(dict.fromkeys(filter(None, evidence))),
+    )
+
+
+def _folder_files(
+    folder: Path, suffix: str, pmcids: Collection[str]
+) -> Iterator[tuple[Path, bytes]]:
+    for pmcid in sorted(pmcids):
+        path = folder / f"{pmcid}{suffix}"
+        if path.is_file():
+            with reading(path):
+                content = path.read_bytes()
+            yield path, content
+
+
+def _archive_files(path: Path, pmcids: Collection[str]) -> Iterator[tuple[Path, bytes]]:
+    with reading(path):
+        try:
+            with lzma.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
+                for member in archive:
+                    name = PurePosixPath(member.name)
+                    if name.stem in pmcids and (file := archive.extractfile(member)):
+                        yield path / name.name, file.read()
+        except (tarfile.TarError, lzma.LZMAError) as error:
+            raise InputError(f"the archive is damaged: {error}") from None
+
+
+def _article_from_text(text: str) -> Article:
+    """The owners' text form, whose headings read `ABSTRACT.METHODS:` or `BODY.RESULTS.SAFETY:`."""
+    before, *pieces = _TEXT_HEADING.split(text)
+    title, passages = "", []
+    body = [Sentence(sentence, body_part([])) for sentence in split_sentences(before)]
+    for region, path, content in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        headings = [heading.strip() for heading in path.split(".") if heading.strip()]
+        section = " > ".join(headings)
+        if region == "TITLE":
+            title = " ".join(content.split())
+        elif region == "ABSTRACT":
+            passages.append(Passage(content, section))
+        else:
+            body += (
+                Sentence(sentence, body_part(headings), section)
+                for line in content.splitlines()
+                for sentence in split_sentences(line)
+            )
+    return Article(ArticleIds(), title, (*passage_sentences(passages), *body))

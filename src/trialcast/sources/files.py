@@ -1,0 +1,114 @@
+"""Finding literature files, and reading each with the reader for its kind."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from trialcast.domain.articles import Article, Deletion
+from trialcast.errors import InputError
+from trialcast.sources.cord19 import METADATA_FILE, read_cord19
+from trialcast.sources.jats import JATS_ROOTS, read_jats_set
+from trialcast.sources.markup import open_xml, reading, root_name
+from trialcast.sources.pubmed import PUBMED_ROOTS, read_pubmed
+
+_PUBMED_NAME = re.compile(r"(?:pubmed|medline)(\d\d)n(\d{4,})\.xml(?:\.gz)?", re.IGNORECASE)
+_MD5 = re.compile(rb"\b[0-9a-fA-F]{32}\b")
+_CORD19_PARSES = "document_parses"
+_EXPECTED = "PubMed XML, a JATS article or a CORD-19 release"
+
+
+def pubmed_file_number(name: str) -> tuple[int, int] | None:
+    """(2026, 1335) for `pubmed26n1335.xml.gz`; None if NLM did not name the file."""
+    match = _PUBMED_NAME.fullmatch(name)
+    return (2000 + int(match[1]), int(match[2])) if match else None
+
+
+def find_sources(paths: Iterable[Path]) -> list[Path]:
+    """What to pass to `read_records`, each once: NLM's files in order, then the rest as given.
+
+    A file of an unknown kind is listed too, so that reading it reports it by name. Only hidden
+    files and the checksums of listed files are left out.
+    """
+    found: dict[Path, Path] = {}
+    for path in paths:
+        sources = list(_expand(path, ()))
+        if not sources and path.is_dir():
+            raise InputError(f"{path}: the folder is empty; expected {_EXPECTED}")
+        for source in sources:
+            found.setdefault(source.resolve(), source)
+    listed = [
+        source
+        for source in found.values()
+        if source.suffix != ".md5" or source.with_suffix("").resolve() not in found
+    ]
+    return sorted(listed, key=lambda source: pubmed_file_number(source.name) or (10_000, 0))
+
+
+def _expand(path: Path, enclosing: tuple[Path, ...]) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    if path.resolve() in enclosing:
+        return  # a link back to a folder that is being listed
+    with reading(path):
+        children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    if (path / METADATA_FILE).is_file():
+        yield path / METADATA_FILE
+        # The release's own extras (parses, embeddings, changelog) are no sources, but XML is.
+        for child in children:
+            if child.name != _CORD19_PARSES:
+                inside = _expand(child, (*enclosing, path.resolve()))
+                yield from (one for one in inside if _is_xml(one) or one.name == METADATA_FILE)
+        return
+    for child in children:
+        yield from _expand(child, (*enclosing, path.resolve()))
+
+
+def _is_xml(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".xml", ".nxml"))
+
+
+def read_records(path: Path, skipped: Counter[str] | None = None) -> Iterator[Article | Deletion]:
+    """The records of one source in file order; what is left out is counted in `skipped`.
+
+    Damage late in a file raises `InputError` after earlier records have been yielded, so apply
+    nothing before the end.
+    """
+    if path.is_dir():
+        if not (path / METADATA_FILE).is_file():
+            raise InputError(f"{path}: is a folder with no {METADATA_FILE}; expected {_EXPECTED}")
+        path = path / METADATA_FILE
+    checksum = path.with_name(f"{path.name}.md5")
+    if checksum.is_file():
+        with reading(path):
+            verify_md5(path, checksum.read_bytes())
+    if path.suffix.lower() == ".csv":
+        yield from read_cord19(path, skipped)
+    elif _kind_of_xml(path) in PUBMED_ROOTS:
+        yield from read_pubmed(path, skipped)
+    else:
+        yield from read_jats_set(path)
+
+
+def _kind_of_xml(path: Path) -> str:
+    with open_xml(path) as stream:
+        if b"<" not in stream.read(1024).lstrip()[:8]:
+            raise InputError(f"is not XML; expected {_EXPECTED}")
+        stream.seek(0)
+        root = root_name(stream)
+        if root not in (*PUBMED_ROOTS, *JATS_ROOTS):
+            raise InputError(f"its root element is <{root}>; expected {_EXPECTED}")
+    return root
+
+
+def verify_md5(path: Path, checksum_file: bytes) -> None:
+    """Checks a file against the content of its `.md5`, in NLM's form or md5sum's."""
+    expected = _MD5.search(checksum_file)
+    if not expected:
+        raise InputError("its .md5 file holds no MD5 checksum")
+    with path.open("rb") as file:
+        actual = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+    if actual != expected[0].decode().lower():
+        raise InputError("its MD5 checksum does not match its .md5 file; download it again")
