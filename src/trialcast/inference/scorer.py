@@ -28,6 +28,7 @@ class OnnxScorer:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3  # it would warn of the heads that only training uses
         # Spinning threads starve the gateway's other requests on a small machine.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(

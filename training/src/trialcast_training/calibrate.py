@@ -1,0 +1,63 @@
+"""Fitting a forecaster's calibration, and scoring it on articles that it was not fitted to."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from trialcast.inference.calibration import Calibration, Floats, Scales
+from trialcast_training.metrics import Answers, Classes, classes_of, log_loss
+
+FOLDS = 5
+
+# Scales stay positive: a model may be doubted, but never turned upside down to fit these labels.
+_BOUNDS = [(0.0, 10.0)] * 6 + [(-3.0, 3.0)]
+_START = np.array([0.5, 0.5, 1, 0.5, 0.5, 1, 0])
+_PULL_TO_START = 1.0  # in prompts' worth of evidence; it matters only when there are few
+
+
+def fit_calibration(network: Floats, words: Floats, truth: Classes) -> Calibration:
+    def loss(values: Floats) -> float:
+        pull = _PULL_TO_START * float(np.square(values - _START).sum()) / len(truth)
+        return log_loss(truth, _calibration(values).probabilities(network, words)) + pull
+
+    calibration = _calibration(minimize(loss, _START, bounds=_BOUNDS).x)
+    weight = _weight_matching_prevalence(calibration.probabilities(network, words), truth)
+    return calibration.model_copy(update={"no_difference_weight": weight})
+
+
+def cross_fitted(
+    network: Floats, words: Floats, truth: Classes, articles: Sequence[str]
+) -> Answers:
+    """Each prompt's answer under a calibration fitted to other articles."""
+    classes, probabilities = np.zeros_like(truth), np.zeros((len(truth), 3))
+    for held in article_folds(articles):
+        rest = ~held if (~held).any() else held
+        calibration = fit_calibration(network[rest], words[rest], truth[rest])
+        probabilities[held] = calibration.probabilities(network[held], words[held])
+        classes[held] = classes_of(calibration.results(probabilities[held]))
+    return Answers(classes, probabilities)
+
+
+def article_folds(articles: Sequence[str]) -> Iterator[NDArray[np.bool_]]:
+    _, groups = np.unique(articles, return_inverse=True)
+    for fold in np.unique(groups % FOLDS):
+        yield groups % FOLDS == fold
+
+
+def _calibration(values: Floats) -> Calibration:
+    network, words = (
+        Scales(difference=difference, direction=direction, order=order)
+        for difference, direction, order in (values[:3], values[3:6])
+    )
+    return Calibration(network=network, words=words, difference_bias=values[6])
+
+
+def _weight_matching_prevalence(probabilities: Floats, truth: Classes) -> float:
+    """The weight at which "no difference" is answered as often as it is true.
+
+    The largest probability alone would answer it far more often, as it is the commonest result.
+    """
+    lead = probabilities[:, [0, 2]].max(axis=1) / probabilities[:, 1]
+    return min(float(np.quantile(lead, (truth == 1).mean())), 1)

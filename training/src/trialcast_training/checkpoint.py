@@ -1,0 +1,93 @@
+"""One file that holds all a run needs to carry on: weights, optimiser, position, random state."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from trialcast.errors import InputError
+
+FORMAT = "1"
+CHECKPOINT_FILE = "checkpoint.safetensors"
+
+
+@dataclass
+class Checkpoint:
+    folder: Path
+    run: str  # identifies the recipe and the data
+    on_save: Callable[[Path], None] | None = None
+    stage: int = 0
+    step: int = 0
+    # Weights that later stages need, such as those that each fine-tuning seed starts from.
+    kept: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+    _unapplied: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return self.folder / CHECKPOINT_FILE
+
+    def resume(self, network: nn.Module) -> None:
+        if not self.path.exists():
+            return
+        with safe_open(self.path, "pt") as file:
+            metadata = file.metadata()
+        if (metadata["format"], metadata["run"]) != (FORMAT, self.run):
+            raise InputError(
+                f"{self.path} is from another recipe, other data or another release: "
+                "delete it to start afresh"
+            )
+        self.stage, self.step = int(metadata["stage"]), int(metadata["step"])
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in load_file(self.path).items():
+            group, name = key.split("/", 1)
+            groups[group][name] = tensor.clone()
+        network.load_state_dict(groups.pop("network"))
+        self._unapplied = {name: groups.pop(name, {}) for name in ("optimiser", "random")}
+        self.kept = dict(groups)
+
+    def resume_optimiser(self, optimiser: torch.optim.Optimizer) -> None:
+        """Restores the middle of a stage; does nothing at its start."""
+        saved, self._unapplied = self._unapplied, {}
+        if not self.step:
+            return
+        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in saved["optimiser"].items():
+            index, name = key.split("/")
+            state[int(index)][name] = tensor
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        torch.set_rng_state(saved["random"]["cpu"])
+        if "cuda" in saved["random"] and torch.cuda.is_available():
+            torch.cuda.set_rng_state(saved["random"]["cuda"])
+
+    def finish_stage(self, network: nn.Module) -> None:
+        self.stage, self.step = self.stage + 1, 0
+        self.save(network)
+
+    def save(self, network: nn.Module, optimiser: torch.optim.Optimizer | None = None) -> None:
+        groups = {"network": network.state_dict(), **self.kept}
+        if optimiser:
+            groups["optimiser"] = {
+                f"{index}/{name}": tensor
+                for index, state in optimiser.state_dict()["state"].items()
+                for name, tensor in state.items()
+            }
+            groups["random"] = {"cpu": torch.get_rng_state()}
+            if torch.cuda.is_available():
+                groups["random"]["cuda"] = torch.cuda.get_rng_state()
+        tensors = {
+            f"{group}/{name}": tensor.detach().cpu().contiguous()
+            for group, members in groups.items()
+            for name, tensor in members.items()
+        }
+        position = {"stage": str(self.stage), "step": str(self.step)}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        partial = self.path.with_suffix(".partial")
+        save_file(tensors, partial, {"format": FORMAT, "run": self.run, **position})
+        partial.replace(self.path)
+        if self.on_save:
+            self.on_save(self.path)

@@ -1,0 +1,117 @@
+"""A network to ONNX with 8-bit weights, and back again.
+
+Only the stored weights are quantised; ONNX Runtime expands them on loading and computes in 32 bits.
+Quantised activations would share a scale across a batch, and so let rows change each other's answers.
+The file keeps torch's parameter names, so training can continue from any version.
+"""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from trialcast.errors import TrialcastError
+from trialcast.inference.batching import padded, score_rows
+from trialcast.inference.encoding import Row
+from trialcast.inference.scorer import INPUT_NAMES, OUTPUT_NAME, OnnxScorer
+from trialcast_training.loop import tensors_of
+from trialcast_training.network import Network
+
+MAX_LOGIT_GAP = 0.15  # between torch's 32-bit weights and the stored 8-bit ones
+
+_QUANTISED_FROM = 50_000  # smaller matrices are not worth the loss of precision
+_OPSET = 18
+_IR_VERSION = 9  # the oldest ONNX Runtime that Triton images carry reads this
+
+
+def export(network: Network, path: Path, check_rows: Sequence[Row], padding: int) -> float:
+    """Returns the largest gap between torch's logits and ONNX Runtime's on `check_rows`."""
+    network = network.cpu().eval()
+    model = _traced(network, padding)
+    _store_parameters(model.graph, network)
+    model.ir_version = _IR_VERSION
+    onnx.save(model, path)
+    return check_agreement(network, path, check_rows, padding)
+
+
+def check_agreement(network: Network, path: Path, rows: Sequence[Row], padding: int) -> float:
+    with torch.no_grad():
+        expected = [network(**tensors_of([row], padding, torch.device("cpu"))) for row in rows]
+    served = score_rows(OnnxScorer(path), rows, padding)
+    gap = float(np.abs(torch.cat(expected).numpy() - served).max())
+    if not gap <= MAX_LOGIT_GAP:
+        raise TrialcastError(
+            f"{path} disagrees with the trained network: logits differ by {gap:.3f}, "
+            f"and {MAX_LOGIT_GAP} is the most allowed"
+        )
+    return gap
+
+
+def restore(network: Network, path: Path) -> None:
+    stored = {
+        tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer
+    }
+    for name, parameter in network.named_parameters():
+        weights = (
+            stored[name] if name in stored else stored[f"{name}:int8"] * stored[f"{name}:scale"]
+        )
+        parameter.data = torch.tensor(weights)
+
+
+def _traced(network: Network, padding: int) -> onnx.ModelProto:
+    example = padded([Row((1,) * 7, 2), Row((1,) * 5, 2), Row((1,) * 4, 2)], padding, 8)
+    axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+    network.encoder.set_attn_implementation("eager")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network,
+            tuple(torch.from_numpy(example[name]) for name in INPUT_NAMES),
+            input_names=INPUT_NAMES,
+            output_names=[OUTPUT_NAME],
+            dynamic_shapes=[axes] * len(INPUT_NAMES),
+            opset_version=_OPSET,
+            optimize=False,  # it would rename and transpose the parameters
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    # The exporter notes the training machine's source paths on every node.
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+    graph.ClearField("value_info")
+    return model
+
+
+def _store_parameters(graph: onnx.GraphProto, network: Network) -> None:
+    """Writes every parameter, including heads that only training uses."""
+    parameters = {name: p.detach().numpy() for name, p in network.named_parameters()}
+    tensors = [tensor for tensor in graph.initializer if tensor.name not in parameters]
+    expansions = []
+    for name, weights in parameters.items():
+        if weights.ndim != 2 or weights.size < _QUANTISED_FROM:
+            tensors.append(numpy_helper.from_array(weights, name))
+            continue
+        whole, scale = _quantised(weights)
+        tensors += [
+            numpy_helper.from_array(whole, f"{name}:int8"),
+            numpy_helper.from_array(scale, f"{name}:scale"),
+        ]
+        expansions += [
+            helper.make_node("Cast", [f"{name}:int8"], [f"{name}:cast"], to=onnx.TensorProto.FLOAT),
+            helper.make_node("Mul", [f"{name}:cast", f"{name}:scale"], [name]),
+        ]
+    nodes = [*expansions, *graph.node]
+    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors))
+
+
+def _quantised(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scale = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
+    return np.rint(weights / scale).astype(np.int8), scale
