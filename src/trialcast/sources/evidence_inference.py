@@ -1,23 +1,28 @@
 """The Evidence Inference data set (Lehman et al. 2019, DeYoung et al. 2020)."""
 
+import hashlib
 import io
 import lzma
-import re
 import tarfile
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from trialcast.domain.articles import Article, ArticleIds, Sentence
+from trialcast.domain.articles import Article, ArticleIds
 from trialcast.domain.labels import Direction
-from trialcast.domain.sections import Passage, body_part, passage_sentences
-from trialcast.domain.sentences import split_sentences
-from trialcast.errors import InputError
+from trialcast.errors import InputError, UnavailableError
 from trialcast.sources.csv_rows import read_rows
+from trialcast.sources.evidence_inference_text import article_from_text
 from trialcast.sources.fields import clean_pmcid
 from trialcast.sources.jats import parse_jats
 from trialcast.sources.markup import reading
+from trialcast.sources.remote import PATIENCE_SECONDS, Remote
+
+RELEASE_URL = "https://evidence-inference.ebm-nlp.com/v2.0.tar.gz"
+RELEASE_BYTES = 36_528_800
+RELEASE_SHA256 = "6abe0d4ec0d331834981c0171c3c79d47515761867f82f1dc6066e43863a1586"
 
 PROMPTS_FILE = "prompts_merged.csv"
 _ANNOTATIONS_FILE = "annotations_merged.csv"
@@ -25,7 +30,6 @@ _ARCHIVE = "xml_files.tar.xz"
 _READABLE_SPLITS = ("train", "validation")
 _DIRECTIONS = {"-1": Direction.LOWER, "0": Direction.NO_DIFFERENCE, "1": Direction.HIGHER}
 _PROMPT_WRITER = "0"
-_TEXT_HEADING = re.compile(r"^[ \t]*(TITLE|ABSTRACT|BODY)((?:\.[^\n]*?)?):(?=\s|$)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +113,7 @@ class EvidenceInference:
         for name, content in self._stored_files(pmcids):
             with reading(name):
                 if name.suffix == ".txt":
-                    article = _article_from_text(content.decode())
+                    article = article_from_text(content.decode())
                 else:
                     article = next(parse_jats(io.BytesIO(content)))
             yield replace(article, ids=replace(article.ids, pmcid=name.stem))
@@ -121,6 +125,42 @@ class EvidenceInference:
             yield from _archive_files(self.folder / _ARCHIVE, pmcids)
         else:
             yield from _folder_files(self.folder / "txt_files", ".txt", pmcids)
+
+
+def download_evidence_inference(
+    folder: Path,
+    url: str = RELEASE_URL,
+    *,
+    size: int = RELEASE_BYTES,
+    sha256: str = RELEASE_SHA256,
+    patience: float = PATIENCE_SECONDS,
+) -> EvidenceInference:
+    """Fetches the owners' release into `folder`, whole or not at all, unless it is there."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        return EvidenceInference(folder)
+    target = folder.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".download-", dir=target.parent) as scratch:
+        tarball, unpacked = Path(scratch) / "release.tar.gz", Path(scratch) / "release"
+
+        def check() -> None:
+            content = tarball.read_bytes()
+            if len(content) != size:
+                raise UnavailableError(f"{url}: got {len(content):,} bytes of {size:,}")
+            if hashlib.sha256(content).hexdigest() != sha256:
+                raise InputError(f"{url}: its SHA-256 checksum is not that of the release")
+
+        with Remote(url, patience) as remote:
+            remote.save(url, tarball, check, limit=size)
+        try:
+            with tarfile.open(tarball) as archive:
+                archive.extractall(unpacked, filter="data")
+        except tarfile.TarError as error:
+            raise InputError(f"{url}: cannot be unpacked safely: {error}") from None
+        if target.exists():
+            target.rmdir()
+        unpacked.rename(target)
+    return EvidenceInference(folder)
 
 
 def _is_true(text: str) -> bool:
@@ -168,24 +208,3 @@ def _archive_files(path: Path, pmcids: Collection[str]) -> Iterator[tuple[Path, 
                         yield path / name.name, file.read()
         except (tarfile.TarError, lzma.LZMAError) as error:
             raise InputError(f"the archive is damaged: {error}") from None
-
-
-def _article_from_text(text: str) -> Article:
-    """The owners' text form, whose headings read `ABSTRACT.METHODS:` or `BODY.RESULTS.SAFETY:`."""
-    before, *pieces = _TEXT_HEADING.split(text)
-    title, passages = "", []
-    body = [Sentence(sentence, body_part([])) for sentence in split_sentences(before)]
-    for region, path, content in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        headings = [heading.strip() for heading in path.split(".") if heading.strip()]
-        section = " > ".join(headings)
-        if region == "TITLE":
-            title = " ".join(content.split())
-        elif region == "ABSTRACT":
-            passages.append(Passage(content, section))
-        else:
-            body += (
-                Sentence(sentence, body_part(headings), section)
-                for line in content.splitlines()
-                for sentence in split_sentences(line)
-            )
-    return Article(ArticleIds(), title, (*passage_sentences(passages), *body))
