@@ -1,0 +1,53 @@
+# Sourced by the scripts beside it: keeps a Python environment in step with pyproject.toml.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# ensure_environment FOLDER PART...  A part is `base`, `dev` or the name of an extra.
+ensure_environment() {
+  local folder=$1 part wanted
+  shift
+  wanted="$root $(<"$root/pyproject.toml")"
+  for part in "$@"; do
+    [[ -x $folder/bin/python && -f $folder/has-$part && $(<"$folder/has-$part") == "$wanted" ]] &&
+      continue
+    mkdir -p "$folder"
+    # Standard input and output belong to the command that runs next.
+    (
+      if command -v flock >/dev/null; then flock 9; fi
+      create_environment "$folder" && install_part "$folder" "$part" &&
+        printf %s "$wanted" >"$folder/has-$part"
+    ) </dev/null >&2 9>"$folder/setup.lock" || {
+      echo "Error: could not set up $folder" >&2
+      exit 2
+    }
+  done
+}
+
+ensure_full_environment() {
+  ensure_environment "$root/.venv" base cluster train dev
+}
+
+create_environment() {
+  local python
+  [[ -x $1/bin/python && -x $1/bin/uv ]] && return
+  for python in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11 python}; do
+    if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      rm -f "$1"/has-* "$1"/bin/python*
+      "$python" -m venv "$1" && "$1/bin/python" -m pip install --quiet --disable-pip-version-check uv
+      return
+    fi
+  done
+  echo "Trialcast needs Python 3.11 or later. If it is not on PATH, name it in PYTHON."
+  return 1
+}
+
+install_part() {
+  local what
+  case $2 in
+    base) what=(--editable .) ;;
+    dev) what=(--editable . --group dev) ;;
+    *) what=(--editable ".[$2]") ;;
+  esac
+  echo "Installing the $2 packages in $1"
+  cd "$root" && "$1/bin/uv" pip install --quiet --python "$1/bin/python" "${what[@]}"
+}

@@ -1,0 +1,86 @@
+"""What a user gets from a clone, a wheel or a git URL, with nothing of this environment."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from uv import find_uv_bin
+
+from trialcast.inference.manifest import BUNDLED_FORECASTER, Manifest
+
+ROOT = Path(__file__).parents[2]
+PROPOSAL = {"intervention": "aspirin", "comparator": "placebo", "outcome": "pain score"}
+PREDICT = ["predict", "--json", *(f"--{name}={text}" for name, text in PROPOSAL.items())]
+
+
+def run(*command, cwd, status=0, **options):
+    env = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    env["PYTHON"] = sys.executable
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def packages_in(environment):
+    return {path.name for path in environment.glob("lib/*/site-packages/*")}
+
+
+def assert_is_a_bundled_forecast(output):
+    forecast = json.loads(output)
+    assert forecast["model_version"] == Manifest.read(BUNDLED_FORECASTER).version
+    chances = [forecast[f"p_{result}"] for result in ("lower", "no_difference", "higher")]
+    assert sum(chances) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as git would commit it, so that an ignored file is missed here too."""
+    copy = tmp_path_factory.mktemp("a clone")
+    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.stdout.split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "."], ["commit", "--no-verify", "-m", "Copy"]):
+        run(*git, *step, cwd=copy)
+    return copy
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_package_forecasts_without_torch(origin, repository, tmp_path):
+    uv, environment = find_uv_bin(), tmp_path / "environment"
+    package = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        run(uv, "build", "--python", sys.executable, "-o", tmp_path, repository, cwd=tmp_path)
+        [package] = tmp_path.glob("*.whl")
+    run(uv, "venv", "--python", sys.executable, environment, cwd=tmp_path)
+    run(uv, "pip", "install", "--python", environment, package, cwd=tmp_path)
+    trialcast = environment / "bin" / "trialcast"
+
+    assert_is_a_bundled_forecast(run(trialcast, *PREDICT, cwd=tmp_path).stdout)
+    assert "trialcast" in packages_in(environment)
+    assert not {"torch", "celery", "localcluster", "tests"} & packages_in(environment)
+    # It creates the database, so the migrations were packed.
+    assert json.loads(run(trialcast, "status", "--json", cwd=tmp_path).stdout)["articles"] == 0
+    assert '".[cluster]"' in run(trialcast, "scheduler", "beat", cwd=tmp_path, status=2).stderr
+
+
+def test_scripts_run_sets_itself_up_once_and_keeps_the_callers_folder(repository, tmp_path):
+    script = repository / "scripts" / "run"
+    (tmp_path / "proposals.jsonl").write_text(json.dumps(PROPOSAL))
+
+    first = run(script, "predict", "--json", "--input", "proposals.jsonl", cwd=tmp_path)
+    assert_is_a_bundled_forecast(first.stdout)
+    assert "Installing" in first.stderr
+    assert "trialcast" in {name.partition("-")[0] for name in packages_in(repository / ".venv-run")}
+    assert "torch" not in packages_in(repository / ".venv-run")
+    assert run(script, "--version", cwd=tmp_path).stderr == ""
+
+    with (repository / "pyproject.toml").open("a") as file:
+        file.write("# changed\n")
+    assert "Installing" in run(script, "--version", cwd=tmp_path).stderr
