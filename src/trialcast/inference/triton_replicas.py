@@ -30,11 +30,16 @@ class BrokenModelError(UnavailableError):
     """A replica holds the version and fails to run it."""
 
 
+class _Client(InferenceServerClient):  # type: ignore[misc]
+    def __del__(self) -> None:
+        """The channel closes itself. Closing it here prints a traceback as Python exits."""
+
+
 class Replica:
     def __init__(self, address: str) -> None:
         self.address = address
         self.answering = True  # as far as is known
-        self._client = InferenceServerClient(address, channel_args=_CHANNEL_OPTIONS)
+        self._client = _Client(address, channel_args=_CHANNEL_OPTIONS)
         self._loading = threading.Lock()
 
     def check(self, timeout: float) -> None:

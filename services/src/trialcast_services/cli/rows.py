@@ -111,9 +111,9 @@ def _rows(file: TextIO) -> Iterator[Row]:
 
 def _parse(number: int, line: str) -> Row:
     try:
-        # As bytes, so that a mark at the start of a joined file's line is skipped too.
+        line.encode()  # fails on the bytes that could not be decoded
         columns = json.loads(
-            line.encode(),
+            line.removeprefix("\ufeff"),  # files that were joined each bring their own mark
             object_pairs_hook=_without_repeats,
             parse_float=_finite,
             parse_constant=lambda _: None,  # Python writes a missing value as NaN
