@@ -1,0 +1,82 @@
+"""The Python API gives the same answers and errors in process and through a gateway."""
+
+from dataclasses import asdict
+
+import pytest
+
+import trialcast
+from localcluster.process import free_port
+from tests.support.gateway import FIELDS, gateway_in_process
+from tests.support.models import write_tiny_forecaster
+from trialcast import Client, InputError, NotFoundError, Proposal, UnavailableError
+from trialcast.inference.forecaster import Forecaster
+from trialcast.wiring import Backends
+
+PROPOSAL = Proposal(**FIELDS)
+
+
+@pytest.fixture
+def registry(tmp_path):
+    with Backends() as backends:
+        registry = backends.registry
+        registry.promote(registry.register(write_tiny_forecaster(tmp_path / "live", 9)).version)
+        yield registry
+
+
+@pytest.fixture(params=["local", "remote"])
+def client(request, registry):
+    if request.param == "local":
+        with Client() as client:
+            yield client
+    else:
+        with gateway_in_process(Backends()) as (_, caller), Client(caller.address) as client:
+            yield client
+
+
+def test_many_proposals_get_the_live_versions_answers_in_order(client, registry):
+    proposals = [Proposal(**FIELDS, population=f"adults aged {age} ≥ µ") for age in range(300)]
+    proposals.append(Proposal(intervention="rest", comparator="rest", outcome="pain"))
+    expected = Forecaster(registry.folder(registry.live().version)).forecast(proposals)
+    assert expected[-1].warnings
+    assert client.predict_many(iter(proposals)) == expected
+    assert client.predict(proposals[7]) == expected[7]
+    assert client.predict_many([]) == []
+
+
+def test_a_name_or_a_version_chooses_who_answers(client, registry, tmp_path):
+    pinned = registry.register(write_tiny_forecaster(tmp_path / "pinned", 1)).version
+    topic = registry.register(write_tiny_forecaster(tmp_path / "topic", 2), "covid").version
+    registry.promote(topic)
+    assert client.predict(PROPOSAL, model_version=pinned).model_version == pinned
+    assert client.predict(PROPOSAL, model="covid").model_version == topic
+    assert client.predict(PROPOSAL).model_version == registry.live().version
+
+
+def test_models_lists_the_registry(client, registry, tmp_path):
+    refused = registry.register(write_tiny_forecaster(tmp_path / "refused", 1)).version
+    registry.refuse(refused, "worse")
+    assert list(map(asdict, client.models())) == list(map(asdict, registry.list()))
+    assert len(client.models()) == 3
+
+
+def test_errors_name_what_is_missing_or_malformed(client):
+    with pytest.raises(NotFoundError, match="no model named stroke"):
+        client.predict(PROPOSAL, model="stroke")
+    with pytest.raises(NotFoundError, match="no model version 20200101-0"):
+        client.predict(PROPOSAL, model_version="20200101-0")
+    with pytest.raises(InputError, match="model_version must be"):
+        client.predict(PROPOSAL, model_version="../up")
+
+
+def test_a_gateway_that_is_not_there_is_named(monkeypatch):
+    address = f"127.0.0.1:{free_port()}"
+    monkeypatch.setenv("TRIALCAST_SERVER", address)
+    with Client() as client, pytest.raises(UnavailableError, match=address):
+        client.predict(PROPOSAL)
+    with pytest.raises(InputError, match="HOST:PORT"):
+        Client(f"http://{address}")
+
+
+def test_every_public_name_resolves():
+    assert [getattr(trialcast, name).__name__ for name in trialcast.__all__] == trialcast.__all__
+    assert not hasattr(trialcast, "Forecaster")

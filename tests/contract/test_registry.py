@@ -1,0 +1,172 @@
+"""The model registry, on SQLite with a folder and on Postgres with MinIO."""
+
+import json
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.models import write_tiny_forecaster
+from trialcast.errors import InputError, NotFoundError
+from trialcast.inference.manifest import MANIFEST_FILE, NETWORK_FILE, Manifest
+from trialcast.stores.registry import ModelRegistry
+from trialcast.wiring import Backends
+
+
+@pytest.fixture(params=["embedded", "distributed"])
+def backends(request, export):
+    if request.param == "distributed":
+        export(request.getfixturevalue("stores_env"))
+    with Backends() as backends:
+        yield backends
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return lambda seed: write_tiny_forecaster(tmp_path / f"version-{seed}", seed)
+
+
+@pytest.fixture
+def release(backends, tiny, tmp_path):
+    """The registry as seen by a release that bundles the version with this seed."""
+    return lambda seed, cache=tmp_path / "cache": ModelRegistry(
+        backends.database, backends.blobs, cache, tiny(seed)
+    )
+
+
+@pytest.fixture
+def registry(release):
+    return release(100)
+
+
+def test_the_bundled_model_is_live_until_a_promotion_and_after_its_rollback(registry, tiny):
+    bundled = registry.live()
+    assert bundled.bundled
+    assert registry.list() == [bundled]
+
+    new = registry.register(tiny(1))
+    assert not new.live
+    assert registry.live() == bundled
+
+    assert registry.promote(new.version) == registry.live()
+    assert {one.version: one.live for one in registry.list()} == {
+        bundled.version: False,
+        new.version: True,
+    }
+    assert registry.rollback() == bundled
+    with pytest.raises(InputError, match="no version before"):
+        registry.rollback()
+
+
+def test_an_upgrade_replaces_the_bundled_model_and_leaves_a_promoted_one(release, tiny):
+    old, new = release(100), release(101)
+    assert new.live().version != old.live().version
+
+    trained = old.promote(old.register(tiny(1)).version)
+    assert new.live() == trained
+    assert new.rollback().version == Manifest.read(tiny(101)).version
+
+
+def test_promoting_the_bundled_version_keeps_it_through_an_upgrade(release):
+    old, new = release(100), release(101)
+    kept = old.promote(old.live().version).version
+    assert [one.version for one in old.list()] == [kept]
+    assert (new.live().version, new.live().bundled) == (kept, False)
+    assert Manifest.read(new.folder(kept)).version == kept
+
+
+def test_each_name_has_its_own_live_version(registry, tiny):
+    default = registry.live()
+    topic = registry.register(tiny(1), "covid")
+    with pytest.raises(NotFoundError, match="covid"):
+        registry.live("covid")
+    registry.promote(topic.version)
+    assert registry.live("covid").version == topic.version
+    assert registry.live() == default
+    with pytest.raises(InputError, match="no version before"):
+        registry.rollback("covid")
+    with pytest.raises(NotFoundError, match="stroke"):
+        registry.rollback("stroke")
+
+
+def test_any_run_of_promotions_and_rollbacks_behaves_as_a_stack(registry, tiny):
+    versions = [registry.register(tiny(seed)).version for seed in range(3)]
+    expected = [registry.live().version]
+    chance = random.Random(0)
+    for _ in range(40):
+        if len(expected) > 1 and chance.random() < 0.4:
+            registry.rollback()
+            expected.pop(0)
+        else:
+            version = chance.choice(versions)
+            registry.promote(version)
+            if expected[0] != version:
+                expected.insert(0, version)
+        assert registry.histories() == {"default": expected}
+        assert [one.version for one in registry.list() if one.live] == expected[:1]
+
+
+def test_simultaneous_deliveries_register_and_promote_once(registry, tiny):
+    folder, bundled = tiny(1), registry.live().version
+    with ThreadPoolExecutor(4) as pool:
+        done = pool.map(lambda _: registry.promote(registry.register(folder).version), range(4))
+        [version] = {one.version for one in done}
+    assert registry.histories() == {"default": [version, bundled]}
+
+
+def test_a_refused_version_is_kept_with_its_reason(registry, tiny):
+    version = registry.register(tiny(1)).version
+    registry.refuse(version, "worse than the live one")
+    assert registry.register(tiny(1)).refusal == "worse than the live one"
+    assert Manifest.read(registry.folder(version)).version == version
+
+
+def test_a_version_cannot_change_its_files_or_its_name(registry, tiny):
+    first, impostor = registry.register(tiny(1)), tiny(2)
+    fields = json.loads((impostor / MANIFEST_FILE).read_text())
+    (impostor / MANIFEST_FILE).write_text(json.dumps(fields | {"version": first.version}))
+    with pytest.raises(InputError, match="other files"):
+        registry.register(impostor)
+    with pytest.raises(InputError, match="already a version of model default"):
+        registry.register(tiny(1), "covid")
+    Manifest.read(tiny(1)).verify(registry.folder(first.version))
+
+
+def test_a_damaged_folder_stores_nothing(registry, backends, tiny):
+    folder = tiny(1)
+    (folder / NETWORK_FILE).write_bytes(b"cut off")
+    with pytest.raises(InputError, match=NETWORK_FILE):
+        registry.register(folder)
+    assert len(registry.list()) == 1
+    assert list(backends.blobs.list("models/")) == []
+
+
+def test_a_damaged_copy_is_fetched_again(registry, tiny):
+    source = tiny(1)
+    manifest = Manifest.read(source)
+    registry.register(source)
+    shutil.rmtree(source)
+    for file in (NETWORK_FILE, MANIFEST_FILE):
+        (registry.folder(manifest.version) / file).write_bytes(b"rot")
+        copy = registry.folder(manifest.version)
+        manifest.verify(copy)
+        assert Manifest.read(copy) == manifest
+
+
+def test_a_version_damaged_in_the_store_cannot_go_live(registry, backends, tiny):
+    version = registry.register(tiny(1)).version
+    backends.blobs.put(f"models/{version}/{NETWORK_FILE}", tiny(2) / NETWORK_FILE)
+    with pytest.raises(InputError, match="damaged"):
+        registry.promote(version)
+    assert registry.live().bundled
+
+
+def test_unknown_and_malformed_names_are_refused(registry, tiny):
+    for call in (registry.promote, registry.folder, lambda version: registry.refuse(version, "no")):
+        with pytest.raises(NotFoundError, match="20200101-missing"):
+            call("20200101-missing")
+        with pytest.raises(InputError, match="model_version"):
+            call("../\0")
+    with pytest.raises(InputError, match="model must be"):
+        registry.register(tiny(1), "two words")

@@ -1,0 +1,294 @@
+"""`trialcast predict` and `trialcast models`, as a user runs them."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support.gateway import FIELDS, OPTIONS, gateway_in_process, run_command
+from tests.support.models import write_tiny_forecaster
+from tests.support.servers import TRIALCAST
+from trialcast import Client, UnavailableError
+from trialcast.wiring import Backends
+from trialcast_services.cli.output import errors_as_messages
+from trialcast_services.cli.rows import MAX_LINE_CHARACTERS
+
+ANSWER = [
+    *("result", "p_lower", "p_no_difference", "p_higher"),
+    *("model_version", "warnings", "evidence", "error"),
+]
+GOOD = json.dumps(FIELDS)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    return partial(run_command, capsys, monkeypatch)
+
+
+@pytest.fixture
+def registry():
+    with Backends() as backends:
+        yield backends.registry
+
+
+@pytest.fixture
+def tiny(registry, tmp_path):
+    """A quick version, made live."""
+    version = registry.register(write_tiny_forecaster(tmp_path / "tiny", 9)).version
+    return registry.promote(version).version
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def file_of(content, name="proposals.jsonl"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return file_of
+
+
+def test_a_first_forecast_creates_nothing_and_imports_nothing_heavy(tmp_path):
+    env = os.environ | {"HOME": str(tmp_path), "TRIALCAST_HOME": str(tmp_path / "home")}
+    env.pop("ORT_DISABLE_TELEMETRY")  # the program must see to it itself
+    command = [sys.executable, "-X", "importtime", TRIALCAST, "predict", "--json", *OPTIONS]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+
+    answer = json.loads(done.stdout)
+    assert list(answer) == [*FIELDS, *ANSWER]
+    assert answer["p_lower"] + answer["p_no_difference"] + answer["p_higher"] == pytest.approx(1)
+    assert list(tmp_path.iterdir()) == []
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "onnxruntime" in imported
+    heavy = {"alembic", "celery", "fastapi", "grpc", "httpx", "pyarrow", "sqlalchemy", "torch"}
+    assert imported & heavy == set()
+
+
+READ_ONLY_SQLITE = pytest.mark.xfail(
+    reason="Database.sqlite cannot open a file in a read-only folder",
+    raises=subprocess.CalledProcessError,
+    strict=True,
+)
+
+
+@pytest.mark.parametrize("used", [False, pytest.param(True, marks=READ_ONLY_SQLITE)])
+def test_a_read_only_home_answers_with_its_live_version(used, trialcast_home, tmp_path):
+    with Backends() as backends:
+        if used:
+            folder = write_tiny_forecaster(tmp_path, 1)
+            backends.registry.promote(backends.registry.register(folder).version)
+    with Client() as client:
+        [live] = [model.version for model in client.models() if model.live]
+    subprocess.run(["rm", "-rf", trialcast_home / "cache"], check=True)
+    subprocess.run(["chmod", "-R", "a-w", trialcast_home], check=True)
+    # Root writes anywhere, unless it gives that right up.
+    limited = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    assert subprocess.run([*limited, "touch", trialcast_home / "file"]).returncode != 0
+    answer = subprocess.check_output([*limited, TRIALCAST, "predict", "--json", *OPTIONS])
+    assert json.loads(answer)["model_version"] == live
+
+
+def test_the_terminal_answer_shows_the_users_text_as_text(run, tiny, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    options = ["--intervention", "[/b]{0}:smile:", "--comparator", "[/b]{0}:smile:"]
+    options += ["--outcome", "pain\x1b[2J"]
+    [answer] = run("predict", "--json", *options).rows
+    shown = run("predict", *options).out
+    assert "[/b]{0}:smile:" in shown
+    assert "pain\\x1b[2J will be not significantly" in shown
+    assert f"{answer['p_no_difference']:.0%}" in shown
+    assert "Warning: The intervention and the comparator are identical" in shown
+    assert tiny in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (OPTIONS[:4], "give --outcome"),
+        ([*OPTIONS[:5], " "], "outcome is empty"),
+        ([*OPTIONS, "--population", "x" * 5001], "population has 5,001 characters"),
+        ([*OPTIONS, "--input", "rows.jsonl"], "not both"),
+        ([*OPTIONS, "--model", "covid"], "no model named covid"),
+        ([*OPTIONS, "--model-version", "1"], "no model version 1"),
+        ([*OPTIONS, "--output", "."], "cannot write ."),
+        (["--input", "no-such-file.jsonl"], "cannot read no-such-file.jsonl"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_names_the_cause_and_prints_nothing(run, arguments, message):
+    outcome = run("predict", "--json", *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_bad_rows_get_their_errors_in_place(run, tiny, file_of):
+    lines = {
+        b"{not json": "not valid JSON",
+        GOOD.encode(): None,
+        b"[1]": "not a JSON object",
+        b'{"id": 4, "outcome": "pain"}': "intervention is missing",
+        json.dumps(FIELDS | {"comparator": 0}).encode(): "comparator must be text",
+        '{"outcome": "µg"}'.encode("cp1252"): "not UTF-8",
+        b'{"outcome": "a", "outcome": "b"}': "outcome appears twice",
+        b'{"dose": 1e999}': "too large",
+        b"[" * 100_000: "not usable JSON",
+        b"x" * (3 * MAX_LINE_CHARACTERS): "longer than",
+        json.dumps(FIELDS | {"background": float("nan"), "population": None}).encode(): None,
+    }
+    outcome = run("predict", "--input", file_of(b"\n".join(lines)))
+    assert outcome.status == 1
+    assert "9 of 11 rows" in outcome.err
+    assert outcome.rows[3]["id"] == 4
+    for number, (row, cause) in enumerate(zip(outcome.rows, lines.values(), strict=True), 1):
+        assert list(row)[-len(ANSWER) :] == ANSWER
+        assert (row["result"] is None) == (row["error"] is not None) == (cause is not None)
+        if cause:
+            assert row["error"].startswith(f"line {number}: ")
+            assert cause in row["error"]
+
+
+def test_when_every_row_fails_the_status_is_two(run, file_of):
+    outcome = run("predict", "--input", file_of('{"outcome": "pain"}'))
+    assert (outcome.status, outcome.rows[0]["error"]) == (2, "line 1: intervention is missing")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"\ufeff{GOOD}\r\n{GOOD}\r\n",
+        f"\ufeff{GOOD}\n\ufeff{GOOD}\n",
+        f"\n{GOOD}\r \r{GOOD}",
+        f"{GOOD}\n{GOOD}".replace("outcome", "Outcome "),
+    ],
+    ids=["windows", "joined", "blank lines", "letter case"],
+)
+def test_a_resaved_file_gives_the_clean_answers(run, tiny, file_of, saved):
+    [clean] = run("predict", "--json", *OPTIONS).rows
+    outcome = run("predict", "--input", file_of(saved))
+    assert [row["p_lower"] for row in outcome.rows] == [clean["p_lower"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.jsonl", "\n", "has no rows"),
+        ("array.json", json.dumps([FIELDS], indent=1), "is not JSON Lines"),
+        ("table.txt", "intervention,comparator\n" * 1000, "is not JSON Lines"),
+        ("unicode.jsonl", f"{GOOD}\n{GOOD}\n".encode("utf-16"), "not UTF-8"),
+        ("table.csv", "intervention,comparator\n", "only JSON Lines"),
+    ],
+    ids=["empty", "array", "table", "utf-16", "csv"],
+)
+def test_a_file_of_another_kind_is_named_and_nothing_is_written(
+    run, file_of, tmp_path, name, content, cause
+):
+    source = file_of(content, name)
+    outcome = run("predict", "--input", source, "--output", tmp_path / "answers.jsonl")
+    assert outcome.status == 2
+    assert name in outcome.err
+    assert cause in outcome.err
+    assert list(tmp_path.iterdir()) == [source]
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@given(extra=st.dictionaries(st.text(max_size=4), values, max_size=4))
+def test_other_columns_come_through_unchanged_and_change_no_answer(run, tiny, file_of, extra):
+    lines = f"{GOOD}\n{json.dumps(FIELDS | extra, ensure_ascii=False)}"
+    plain, row = run("predict", "--input", file_of(lines)).rows
+    assert row == plain | extra
+
+
+def test_a_column_named_like_an_answer_is_kept(run, tiny, file_of):
+    line = json.dumps(FIELDS | {"result": "mine", "input_result": "older"})
+    [row] = run("predict", "--input", file_of(line)).rows
+    assert (row["input_input_result"], row["input_result"]) == ("mine", "older")
+    assert row["result"] in ("lower", "no_difference", "higher")
+
+
+def test_the_output_is_replaced_whole_or_not_at_all(run, tiny, file_of, monkeypatch):
+    source, target = file_of(f"{GOOD}\n" * 100), file_of("earlier answers", "answers.jsonl")
+    target.chmod(0o600)
+    before, predict_many = set(target.parent.iterdir()), Client.predict_many
+
+    def fail_after_one_batch(client, proposals, **choice):
+        if choice["model_version"]:
+            raise UnavailableError("the gateway went away")
+        return predict_many(client, proposals, **choice)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "predict_many", fail_after_one_batch)
+        assert run("predict", "--input", source, "--output", target).status == 2
+    assert (target.read_text(), set(target.parent.iterdir())) == ("earlier answers", before)
+
+    assert "is the input" in run("predict", "--input", source, "--output", source).err
+    assert run("predict", "--input", source, "--output", target).status == 0
+    assert len(target.read_text().splitlines()) == 100
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_answered_row_by_row_from_one_version(tiny, registry):
+    command = [TRIALCAST, "predict", "--input", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def ask():
+            process.stdin.write(f"{GOOD}\n".encode())
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())["model_version"]
+
+        assert ask() == tiny
+        registry.rollback()
+        assert ask() == tiny
+    assert process.returncode == 0
+
+
+def test_a_gateway_gives_the_same_rows(run, tiny, file_of, monkeypatch, tmp_path):
+    source, target = file_of(f"{GOOD}\n{{}}\n"), tmp_path / "answers.jsonl"
+    local = run("predict", "--input", source)
+    with gateway_in_process(Backends()) as (_, caller):
+        monkeypatch.setenv("TRIALCAST_HOME", str(tmp_path / "another home"))
+        remote = run("predict", "--input", source, "--output", target, "--server", caller.address)
+    assert (remote.status, target.read_text()) == (1, local.out)
+
+
+def test_promote_and_rollback_change_who_answers(run, registry, tmp_path):
+    def answering():
+        return run("predict", "--json", *OPTIONS).rows[0]["model_version"]
+
+    bundled = answering()
+    new = registry.register(write_tiny_forecaster(tmp_path, 1)).version
+    registry.refuse(new, "[worse]")
+    assert "refused: [worse]" in run("models", "list").out
+    assert "--force" in run("models", "promote", new).err
+    assert answering() == bundled
+
+    assert run("models", "promote", new, "--force").status == 0
+    assert answering() == new
+    listed = run("models", "list", "--json").rows
+    assert {row["version"]: row["live"] for row in listed} == {new: True, bundled: False}
+
+    assert run("models", "rollback", "--json").rows[0]["version"] == answering() == bundled
+    assert run("models", "rollback").status == 2
+
+
+def test_a_client_of_a_gateway_does_not_roll_back_its_own_home(run, tiny, registry, monkeypatch):
+    monkeypatch.setenv("TRIALCAST_SERVER", "127.0.0.1:1")
+    assert "TRIALCAST_SERVER" in run("models", "rollback").err
+    assert registry.live().version == tiny
+
+
+@pytest.mark.parametrize(("module", "extra"), [("torch", "train"), ("kafka.admin", "cluster")])
+def test_a_missing_extra_names_its_install_line(capsys, module, extra):
+    with pytest.raises(SystemExit, match="2"), errors_as_messages():
+        raise ModuleNotFoundError(name=module)
+    assert f'pip install ".[{extra}]"' in capsys.readouterr().err
