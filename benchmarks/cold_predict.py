@@ -1,0 +1,53 @@
+"""Seconds from starting `trialcast predict` to its exit, in a new home and in a used one.
+
+Run it as `python -m benchmarks.cold_predict`. It exits with 1 if the target is missed.
+Each run is a new process; the files it reads stay in the system's cache.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+LIMIT_SECONDS = 2
+TRIALCAST = str(Path(sys.executable).with_name("trialcast"))
+PREDICT = [
+    *(TRIALCAST, "predict", "--population", "adults with obesity"),
+    *("--intervention", "semaglutide 2.4 mg weekly", "--comparator", "placebo"),
+    *("--outcome", "body weight at 68 weeks"),
+]
+
+
+def seconds(command: list[str], home: str) -> float:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TRIALCAST_")}
+    started = time.perf_counter()
+    subprocess.run(
+        command, env=env | {"TRIALCAST_HOME": home}, stdout=subprocess.DEVNULL, check=True
+    )
+    return time.perf_counter() - started
+
+
+def report(label: str, home: str, runs: int) -> float:
+    times = [seconds(PREDICT, home) for _ in range(runs)]
+    median = statistics.median(times)
+    print(f"{label}: median {median:.2f} s, slowest {max(times):.2f} s, of {runs} runs")
+    return median
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=10)
+    runs = parser.parse_args().runs
+    with tempfile.TemporaryDirectory(prefix="trialcast-benchmark-") as home:
+        new = report("new home", home, runs)
+        seconds([TRIALCAST, "migrate"], home)
+        used = report("home with a database", home, runs)
+    return int(max(new, used) >= LIMIT_SECONDS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
