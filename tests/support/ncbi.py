@@ -44,7 +44,6 @@ class NcbiServer:
         self.api_key = "invented-key"  # the only one accepted
         self.search_limit = 9_999  # PubMed says 10,000, and lists one fewer
         self.limits_rate = True
-        self.headers: dict[str, str] = {}  # added to every reply
         self._citations: dict[str, tuple[str, date]] = {}
         self._faults: list[_Fault] = []
         self._lock = threading.Lock()
@@ -103,7 +102,7 @@ class NcbiServer:
         """Spoils the next `times` replies whose path ends in `path`; `math.inf` spoils them all.
 
         `kind` is an HTTP status, bytes to send with a 200, "cut" (the connection closes halfway),
-        "short" (half the content, sent as if whole) or "drop" (no reply).
+        "short" (half the content, sent as if whole), "drop" (no reply) or "headers" (only those).
         """
         with self._lock:
             self._faults.append(_Fault(kind, path, times, headers or {}))
@@ -185,7 +184,8 @@ class NcbiServer:
         ]
         start, size = int(fields.get("retstart", 0)), int(fields.get("retmax", 20))
         listed = "".join(f"<Id>{n}</Id>" for n in pmids[: self.search_limit][start : start + size])
-        return f"<eSearchResult><Count>{len(pmids)}</Count><IdList>{listed}</IdList></eSearchResult>".encode()
+        result = f"<Count>{len(pmids)}</Count><IdList>{listed}</IdList>"
+        return f"<eSearchResult>{result}</eSearchResult>".encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -202,7 +202,7 @@ class _Handler(BaseHTTPRequestHandler):
         sent = content[: len(content) // 2] if kind in ("cut", "short") else content
         self.send_response(status)
         self.send_header("Content-Length", str(len(content if kind == "cut" else sent)))
-        for name, value in (ncbi.headers | (fault.headers if fault else {})).items():
+        for name, value in (fault.headers if fault else {}).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(sent)

@@ -46,13 +46,15 @@ _OTHER = (
 )
 _QUALIFIER = (
     "main|principal|key|primary|secondary|study|research|experimental|clinical|trial|outcome"
+    "|expected"
 )
 _TERM = rf"(?:(?:{_QUALIFIER})s? (?:and )?){{0,3}}(?:{_CORE}|{_OTHER})(?:s|\(s\))?"
 _HEADING = rf"(?=[A-Z])(?i:{_TERM}(?:(?:,? and |,? & |, | ?/ ?){_TERM}){{0,4}}(?: of the study)?)"
 _BEFORE_COLON = re.compile(rf"(?<![A-Za-z]){_HEADING}(?= ?$)")
 _CAPITALS_BEFORE_COLON = re.compile(r"(?:^|(?<=[.?!])|(?<=[.?!)] ))[A-Z][A-Z ,/&'()-]{3,}$")
 _WITHOUT_COLON = re.compile(
-    rf"({_HEADING})(?:\.?$|\.? ?(?:[–—]|--| -|- ) ?| (?=[A-Z\d])|(?<=[a-z])(?=[A-Z][a-z ]))"
+    rf"\[?({_HEADING})(?:\.?$|\] ?|; |\.? ?(?:[–—]|--| -|- |-(?=[A-Z\d])) ?"
+    r"| (?=[A-Z\d(]|[a-z]{1,3}[A-Z])|(?<=[a-z])(?=[A-Z][a-z ]))"
 )
 _HAS_CORE = re.compile(rf"\b(?:{_CORE})", re.IGNORECASE)
 _NAME_OR_NUMBER = re.compile(r"[A-Z]{2}|\d")
@@ -93,11 +95,11 @@ def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
     """The sentences of a marked-up abstract. A passage with no heading continues results."""
     sentences: list[Sentence] = []
     part, section = Part.UNLABELLED, ""
+    marked = ("", "")
     for text, label, category in passages:
-        if label or category:
+        if (label, category) != marked and (label or category or part is not Part.RESULTS):
             part, section = heading_part(label, category), label
-        elif part is not Part.RESULTS and sentences:
-            part, section = Part.UNLABELLED, ""
+        marked = label, category
         for heading, sentence in _headed_sentences(text):
             if heading:
                 part, section = _part_after(part, heading), heading
@@ -139,7 +141,7 @@ def _headed_sentences(text: str) -> Iterator[tuple[str, str]]:
 def _stands_as_heading(words: str, rest: str) -> bool:
     if words.isupper():
         return not rest.isupper()
-    if not _HAS_CORE.search(words):
+    if not _HAS_CORE.search(words) or rest.startswith("("):
         return False
     # "Background EEG was normal" and "Method 2 was faster" are prose.
     return heading_part(words) is Part.RESULTS or not _NAME_OR_NUMBER.match(rest)

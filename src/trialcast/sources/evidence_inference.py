@@ -1,8 +1,10 @@
 """The Evidence Inference data set (Lehman et al. 2019, DeYoung et al. 2020)."""
 
 import hashlib
+import html
 import io
 import lzma
+import re
 import tarfile
 import tempfile
 from collections import Counter, defaultdict
@@ -30,6 +32,7 @@ _ARCHIVE = "xml_files.tar.xz"
 _READABLE_SPLITS = ("train", "validation")
 _DIRECTIONS = {"-1": Direction.LOWER, "0": Direction.NO_DIFFERENCE, "1": Direction.HIGHER}
 _PROMPT_WRITER = "0"
+_MISREAD_UTF8 = re.compile(r"(?:[ÂÃÎÏ][^\x00-\x7f]|â[^\x00-\x7f]{2})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,19 +175,31 @@ def _prompt(row: dict[str, str], annotations: list[dict[str, str]]) -> Prompt:
     annotations = sorted(annotations, key=lambda one: one["userid"] != _PROMPT_WRITER)
     code = Counter(one["label code"] for one in annotations).most_common(1)[0][0]
     evidence = (
-        " ".join(one["annotations"].split())
+        _as_written(one["annotations"])
         for one in annotations
         if one["label code"] == code and _is_true(one.get("valid reasoning", "true"))
     )
     return Prompt(
         id=row["promptid"],
         pmcid=clean_pmcid(row["pmcid"]),
-        intervention=row["intervention"],
-        comparator=row["comparator"],
-        outcome=row["outcome"],
+        intervention=_as_written(row["intervention"]),
+        comparator=_as_written(row["comparator"]),
+        outcome=_as_written(row["outcome"]),
         result=_DIRECTIONS[code],
         evidence=tuple(dict.fromkeys(filter(None, evidence))),
     )
+
+
+def _as_written(text: str) -> str:
+    """The annotation tool left HTML escapes in the text, and read some of it as Windows-1252."""
+    return " ".join(_MISREAD_UTF8.sub(_reread, html.unescape(text)).split())
+
+
+def _reread(misread: re.Match[str]) -> str:
+    try:
+        return bytes(ord(c) if c < "\u0100" else c.encode("cp1252")[0] for c in misread[0]).decode()
+    except UnicodeError:
+        return misread[0]
 
 
 def _folder_files(

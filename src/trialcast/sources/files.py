@@ -28,15 +28,12 @@ def pubmed_file_number(name: str) -> tuple[int, int] | None:
 def find_sources(paths: Iterable[Path]) -> list[Path]:
     """What to pass to `read_records`, each once: NLM's files in order, then the rest as given.
 
-    A file of an unknown kind is listed too, so that reading it reports it by name. Only hidden
-    files and the checksums of listed files are left out.
+    A missing path, an empty folder and a file of an unknown kind are listed too, so that reading
+    reports each by name. Hidden files, checksums and a CORD-19 release's extras are left out.
     """
     found: dict[Path, Path] = {}
     for path in paths:
-        sources = list(_expand(path, ()))
-        if not sources and path.is_dir():
-            raise InputError(f"{path}: the folder is empty; expected {_EXPECTED}")
-        for source in sources:
+        for source in list(_expand(path, ())) or [path]:
             found.setdefault(source.resolve(), source)
     listed = [
         source
@@ -78,7 +75,7 @@ def read_records(path: Path, skipped: Counter[str] | None = None) -> Iterator[Ar
     """
     if path.is_dir():
         if not (path / METADATA_FILE).is_file():
-            raise InputError(f"{path}: is a folder with no {METADATA_FILE}; expected {_EXPECTED}")
+            raise InputError(f"{path}: the folder holds no literature; expected {_EXPECTED}")
         path = path / METADATA_FILE
     checksum = path.with_name(f"{path.name}.md5")
     if checksum.is_file():

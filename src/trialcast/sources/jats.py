@@ -135,16 +135,20 @@ def _abstract(meta: Element) -> list[Sentence]:
 
 
 def _passages(section: Element, heading: str) -> Iterator[Passage]:
+    if section.tag == "abstract" and section.find(".//p") is None:
+        yield Passage(plain_text(section), heading)
+        return
     for child in section.iterchildren("{*}*"):
-        if child.tag == "sec":
+        if child.tag == "title" and section.tag == "abstract":
+            title = plain_text(child).rstrip(":. ")
+            heading = "" if title.lower() in ("abstract", "summary") else title
+        elif child.tag == "sec":
             title = _title(child)
             # A subsection of the results is results, whatever it is called.
             inherits = heading and (not title or heading_part(heading) is Part.RESULTS)
             yield from _passages(child, _joined((heading, title)) if inherits else title)
         elif child.tag not in _NOT_PROSE:
             yield Passage(plain_text(child), heading)
-            if heading_part(heading) is Part.RESULTS:
-                heading = ""  # continues, without undoing a heading written inside the text
 
 
 def _blocks(container: Element, headings: _Headings) -> Iterator[Sentence]:
@@ -163,7 +167,7 @@ def _block(element: Element, headings: _Headings) -> Iterator[Sentence]:
             headings = ("Results",)
         yield from _blocks(element, (*headings, title))
     elif element.tag in ("table-wrap", "fig"):
-        label = plain_text(element.find("label"))[:_LONGEST_HEADING]
+        label = plain_text(element.find("label")).rstrip(":. ")[:_LONGEST_HEADING]
         yield from _blocks(element, (*headings, label))
     elif element.tag in ("table", "array"):
         caption = plain_text(next(iter(element.xpath("ancestor::table-wrap[1]/caption")), None))

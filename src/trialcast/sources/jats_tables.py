@@ -24,7 +24,7 @@ _GAP = _Cell("")
 
 
 def table_rows(table: Element) -> Iterator[str]:
-    """Such as `Pain, At 24 h; Ibuprofen: 14; Placebo: 27`, where Pain heads a group of rows."""
+    """Such as `Outcome: Pain, Day 1; Ibuprofen: 14; Placebo: 27`, where Pain heads a group."""
     elements = table.xpath("tr | */tr | tgroup/*/row")
     rows = _grid(elements)
     header_rows = _count_header_rows(elements, rows)
@@ -45,7 +45,7 @@ def table_rows(table: Element) -> Iterator[str]:
         group_is_used, group_is_indented = True, row[0].indented
         label = ", ".join(filter(None, (group[:_LONGEST_HEADING], row[0].text)))
         values = [_headed(headings[column], cell.text) for column, cell in filled if column]
-        yield "; ".join(filter(None, (label, *values)))
+        yield "; ".join([_headed(headings[0], label), *values] if label else values)
     if not group_is_used:
         yield group
 

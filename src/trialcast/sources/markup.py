@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from html.entities import html5
 from io import BufferedIOBase
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from lxml import etree
 
@@ -79,7 +79,7 @@ def stream_elements(stream: BufferedIOBase, names: Sequence[str]) -> Iterator[El
 
 
 def _parse(
-    stream: BufferedIOBase, event: str, tags: list[str] | None, chunk_bytes: int
+    stream: BufferedIOBase, event: Literal["start", "end"], tags: list[str] | None, chunk_bytes: int
 ) -> Iterator[Element]:
     parser = etree.XMLPullParser(
         [event],

@@ -49,7 +49,14 @@ def parse_pubmed(
     if root not in PUBMED_ROOTS:
         raise InputError(f"is not PubMed XML: its root element is <{root}>")
     citation_tag = "MedlineCitation" if root == "MedlineCitationSet" else "PubmedArticle"
-    for element in stream_elements(stream, (citation_tag, "DeleteCitation", *_BOOK_RECORDS)):
+    known = (citation_tag, "DeleteCitation", *_BOOK_RECORDS)
+    for element in stream_elements(stream, (*known, root)):
+        is_whole_set = element.tag not in known
+        for passed in element if is_whole_set else element.itersiblings(preceding=True):
+            if passed.tag not in known:
+                skipped["unknown kind of record"] += 1
+        if is_whole_set:
+            continue
         if element.tag in _BOOK_RECORDS:
             skipped["book record"] += 1
             continue

@@ -78,7 +78,7 @@ class Remote:
             wait=self._wait,
             reraise=True,
         )
-        return retrying(self._send, request, read)
+        return retrying(lambda: self._send(request, read))
 
     def save(self, path: str, target: Path, check: Callable[[], None], limit: int) -> None:
         """Writes a file of at most `limit` bytes exactly as served, until `check` accepts it."""
