@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     pmc_url: str = "https://pmc-oa-opendata.s3.amazonaws.com/"
     ncbi_api_key: SecretStr | None = None
     ncbi_email: str = ""
+    ncbi_patience_seconds: float = Field(default=60, ge=0)  # for retries of one request
 
     @classmethod
     def load(cls) -> Self:
@@ -76,6 +77,10 @@ class Settings(BaseSettings):
                 + ", ".join(map(_variable, missing))
             )
         return self
+
+
+def reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""
 
 
 def _variable(field: str) -> str:

@@ -6,10 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from pydantic import SecretStr
-
 from trialcast.errors import InputError
-from trialcast.settings import Settings
+from trialcast.settings import Settings, reveal
 
 # Each backend is imported on first use: a cold forecast has no time for the others.
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ class Backends:
         if not self.settings.distributed:
             return Database.sqlite(self._sqlite_file)
         with _needing_cluster_extra():
-            return Database.postgres(_reveal(self.settings.database_url))
+            return Database.postgres(reveal(self.settings.database_url))
 
     @cached_property
     def blobs(self) -> "Blobs":
@@ -67,7 +65,7 @@ class Backends:
         with _needing_cluster_extra():
             from trialcast.stores.minio_blobs import MinioBlobs
 
-        keys = _reveal(settings.s3_access_key), _reveal(settings.s3_secret_key)
+        keys = reveal(settings.s3_access_key), reveal(settings.s3_secret_key)
         return MinioBlobs(
             settings.s3_endpoint, *keys, settings.s3_bucket, secure=settings.s3_secure
         )
@@ -131,10 +129,6 @@ class Backends:
     @property
     def _sqlite_file(self) -> Path:
         return self.settings.home / "state.sqlite"
-
-
-def _reveal(secret: SecretStr | None) -> str:
-    return secret.get_secret_value() if secret else ""
 
 
 @contextmanager

@@ -24,7 +24,8 @@ from trialcast.corpus import messages
 from trialcast.corpus.ledger import Ledger, SourceFile
 from trialcast.corpus.store import HasCorpus
 from trialcast.domain.articles import Article, Deletion
-from trialcast.errors import InputError, UnavailableError
+from trialcast.errors import InputError, TrialcastError, UnavailableError
+from trialcast.settings import Settings
 from trialcast.sources.files import pubmed_file_number, read_records
 from trialcast.stores.sink import BATCH_MESSAGES, ArticleSink
 from trialcast.v1.articles_pb2 import ArticleRevision, SourcePlace
@@ -36,6 +37,8 @@ _log = logging.getLogger(__name__)
 
 
 class IngestBackends(HasCorpus, Protocol):
+    settings: Settings
+
     @property
     def sink(self) -> ArticleSink: ...
 
@@ -112,7 +115,7 @@ def ingest(
                     yield Outcome(source.name, already_applied=True)
                     continue
                 result = _stage(source, spool)
-            except UnavailableError:
+            except TrialcastError:
                 # A download failed. What came before it is sound, and need not be fetched again.
                 yield from publish()
                 raise

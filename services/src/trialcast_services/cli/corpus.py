@@ -2,9 +2,11 @@
 
 import logging
 import signal
+import sys
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -89,18 +91,68 @@ def ingest(
         list[Path] | None,
         typer.Argument(metavar="[FILE_OR_FOLDER]...", help=_PATHS, readable=False),
     ] = None,
+    query: Annotated[
+        str | None, typer.Option(help="Fetch every match of this PubMed query.")
+    ] = None,
+    updates: Annotated[
+        bool, typer.Option("--updates", help="Apply PubMed's update files once.")
+    ] = False,
+    baseline: Annotated[
+        bool,
+        typer.Option("--baseline", help="Apply all of PubMed (about 50 GB), then its updates."),
+    ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep applying PubMed's update files until stopped.")
+    ] = False,
+    interval: Annotated[
+        float, typer.Option(min=0.1, help="Seconds between two looks, with --watch.")
+    ] = 600,
+    full_text: Annotated[
+        bool, typer.Option("--full-text", help="Add open-access articles' full text from PMC.")
+    ] = False,
+    heartbeat_file: HeartbeatOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add literature to the corpus."""
+    if not (paths or query is not None or updates or baseline or watch):
+        raise InputError("name a file or folder, or give --query, --updates, --baseline or --watch")
     from trialcast.corpus import ingest as step
+    from trialcast.corpus.refresh import follow_feed
+    from trialcast.corpus.remote_sources import query_sources, with_full_text
     from trialcast.wiring import Backends
 
     tally = _Tally()
     logging.basicConfig(format="%(message)s")
     with Backends() as backends:
-        sources = map(step.file_source, _find(paths or [], tally))
-        _report(step.ingest(backends, sources), tally, as_json)
-        _print_totals(backends)
+        sources: Iterable[step.Source] = map(step.file_source, _find(paths or [], tally))
+        if query is not None:
+            sources = chain(sources, query_sources(query, backends.settings))
+        if full_text:
+            sources = with_full_text(sources, backends.settings)
+        if backends.settings.kafka_bootstrap_servers and not watch:
+            backends.topics.create()  # a wrong address is told at once, not waited for
+        if paths or query is not None:
+            _report(step.ingest(backends, sources), tally, as_json)
+        if watch:
+            from trialcast_services.ingestion import watcher
+            from trialcast_services.logs import configure_logs
+
+            configure_logs("ingestion")
+            _on_signal(sys.exit)
+            watcher.watch(
+                backends,
+                interval,
+                on_outcome=lambda outcome: print_json(vars(outcome)) if as_json else None,
+                on_turn=_heartbeat(heartbeat_file),
+                baseline=baseline,
+                full_text=full_text,
+            )
+        if updates or baseline:
+            _report(follow_feed(backends, baseline=baseline, full_text=full_text), tally, as_json)
+        if tally.done:
+            _print_totals(backends)
+        elif not tally.failed:
+            print_note("Found nothing to add.")
     tally.exit()
 
 
@@ -111,18 +163,21 @@ def miner(heartbeat_file: HeartbeatOption = None) -> None:
     from trialcast_services.logs import configure_logs
 
     configure_logs("miner")
-    stop = _stop_on_signal()
+    stop = threading.Event()
+    _on_signal(stop.set)
     with Backends() as backends:
         from trialcast_services.miner.consumer import Miner
 
-        Miner(backends, stop, heartbeat_file.touch if heartbeat_file else lambda: None).run()
+        Miner(backends, stop, _heartbeat(heartbeat_file)).run()
 
 
-def _stop_on_signal() -> threading.Event:
-    stop = threading.Event()
+def _on_signal(action: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+        signal.signal(number, lambda *_: action())
+
+
+def _heartbeat(path: Path | None) -> Callable[[], None]:
+    return path.touch if path else lambda: None
 
 
 def _find(paths: list[Path], tally: _Tally) -> list[Path]:
@@ -151,7 +206,7 @@ def _print_example(ids: "ArticleIds", example: "Example", as_json: bool) -> None
 def _report(outcomes: Iterable["Outcome"], tally: _Tally, as_json: bool) -> None:
     for outcome in _until_failure(outcomes, tally):
         if as_json:
-            print_json({**vars(outcome)})
+            print_json(vars(outcome))
         if outcome.error:
             tally.fail(outcome.error)
             continue
