@@ -1,5 +1,6 @@
 """A CORD-19 release: `metadata.csv`, and the full-text parses beside it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from trialcast.sources.csv_rows import read_rows
 from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, partial_date
 
 METADATA_FILE = "metadata.csv"
+_CONTROL = re.compile(r"[\x00-\x1f]")
 
 _Row = dict[str, str]
 
@@ -87,13 +89,18 @@ def _full_text(row: _Row, release: Path, skipped: Counter[str]) -> _Parse:
 
 def _article(row: _Row, parse: _Parse) -> Article:
     abstract = [row["abstract"]] if row["abstract"] else [part.text for part in parse.abstract]
-    sentences = passage_sentences(Passage(text.removeprefix("Abstract ")) for text in abstract)
+    sentences = passage_sentences(
+        Passage(_printable(text).removeprefix("Abstract ")) for text in abstract
+    )
     for paragraph in parse.body_text:
         # PMC parses name nested sections from the inside out: "Bleeding ::: Safety ::: Results".
-        headings = [name.strip() for name in reversed((paragraph.section or "").split(":::"))]
+        names = _printable(paragraph.section or "").split(":::")
+        headings = [name.strip() for name in reversed(names)]
         part, section = body_part(headings), " > ".join(filter(None, headings))
-        sentences += (Sentence(text, part, section) for text in split_sentences(paragraph.text))
-    title = " ".join(row["title"].split())
+        sentences += (
+            Sentence(text, part, section) for text in split_sentences(_printable(paragraph.text))
+        )
+    title = " ".join(_printable(row["title"]).split())
     return Article(
         ArticleIds(row["pubmed_id"], row["pmcid"], row["doi"], row["cord_uid"]),
         title=title,
@@ -106,4 +113,10 @@ def _article(row: _Row, parse: _Parse) -> Article:
 
 def _published(text: str) -> str:
     # A spreadsheet may have rewritten the date as 01/02/2020, of which only the year is certain.
-    return partial_date(*text[:10].split("-")[:3]) if text[4:5] == "-" else partial_date(text)
+    year_first = re.match(r"(\d{4})[-/](\d+)[-/]?(\d*)", text)
+    return partial_date(*year_first.groups()) if year_first else partial_date(text)
+
+
+def _printable(text: str) -> str:
+    """Text taken from PDFs has control characters, which XML never has and Postgres refuses."""
+    return _CONTROL.sub(" ", text)

@@ -15,7 +15,9 @@ def read_rows(path: Path, kind: str, required: Sequence[str]) -> Iterator[dict[s
     """Raises, naming the line, on a row that a lost quote or a cut-off download has broken."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_CHARACTERS))
     with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, strict=True)
+        delimiter = max(",;\t", key=file.readline(4096).count)
+        file.seek(0)
+        reader = csv.reader(file, delimiter=delimiter, strict=True)
         rows = (row for row in reader if any(map(str.strip, row)))
         line = 0
         try:
@@ -23,9 +25,7 @@ def read_rows(path: Path, kind: str, required: Sequence[str]) -> Iterator[dict[s
             if not header:
                 raise InputError("the file is empty")
             if missing := [name for name in required if name not in header]:
-                raise InputError(
-                    f"is not {kind}: its first row, split at commas, lacks {', '.join(missing)}"
-                )
+                raise InputError(f"is not {kind}: its first row lacks {', '.join(missing)}")
             line = reader.line_num
             for row in rows:
                 if len(row) < len(header) or any(row[len(header) :]):

@@ -40,7 +40,13 @@ def test_a_pmid_is_right_or_absent(tmp_path, written, pmid):
 
 @pytest.mark.parametrize(
     ("written", "date"),
-    [("2020", "2020"), ("2020-04-09", "2020-04-09"), ("04/09/2020", "2020"), ("", "")],
+    [
+        ("2020", "2020"),
+        ("2020-04-09", "2020-04-09"),
+        ("2020/4/9", "2020-04-09"),
+        ("04/09/2020", "2020"),
+        ("", ""),
+    ],
 )
 def test_only_the_certain_part_of_a_date_is_kept(tmp_path, written, date):
     assert read(tmp_path, {"cord_uid": "a", "publish_time": written})[0].published == date
@@ -86,3 +92,19 @@ def test_a_broken_row_is_named_before_any_paper_is_given(tmp_path, broken):
     path.write_text(f"cord_uid,title,abstract\na,T,A\n{broken}")
     with pytest.raises(InputError, match=r"metadata\.csv: the row at line 3 is broken"):
         next(read_records(path))
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_a_spreadsheets_delimiter_changes_nothing(tmp_path, delimiter):
+    clean = read(tmp_path, {"cord_uid": "a", "abstract": "It worked."})
+    path = tmp_path / "metadata.csv"
+    path.write_text("\ufeff" + path.read_text().replace(",", delimiter), encoding="utf-8")
+    assert list(read_records(path)) == clean
+
+
+def test_control_characters_from_a_pdf_are_dropped(tmp_path):
+    parses = {"a.json": {"body_text": [{"text": "It\0fell.", "section": "Results\0"}]}}
+    row = {"cord_uid": "a", "title": "A trial\0", "pdf_json_files": "a.json"}
+    [article] = read(tmp_path, row, parses=parses)
+    assert article.title == "A trial"
+    assert article.sentences == (Sentence("It fell.", Part.BODY_RESULTS, "Results"),)
