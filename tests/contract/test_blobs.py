@@ -58,7 +58,7 @@ def test_a_key_cannot_leave_the_store(put):
 
 def test_a_wrong_secret_is_refused_without_being_shown(stores_env):
     with pytest.raises(InputError, match="refused the access keys") as refusal:
-        _ = backends_for(stores_env | {"TRIALCAST_S3_SECRET_KEY": "wrong-secret"}).blobs
+        list(backends_for(stores_env | {"TRIALCAST_S3_SECRET_KEY": "wrong-secret"}).blobs.list())
     assert "wrong-secret" not in str(refusal.value)
 
 

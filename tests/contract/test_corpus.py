@@ -165,8 +165,9 @@ def test_a_file_is_not_applied_until_it_is_stored(backends, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(backends.blobs, "put", fail)
+        patch.setattr("trialcast.corpus.ingest.PATIENCE_SECONDS", 0)
         with pytest.raises(UnavailableError):
-            list(ingest(backends, [source(trial(1))], patience=0))
+            list(ingest(backends, [source(trial(1))]))
     assert (Ledger(backends.database).summary().files, outcomes(backends)) == (0, [])
     assert not add(backends, trial(1)).already_applied
     assert outcomes(backends) == ["Pain"]

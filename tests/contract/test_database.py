@@ -89,6 +89,22 @@ def test_transactions_under_one_lock_lose_no_update(backends):
         assert values(connection) == [40]
 
 
+def test_a_frozen_holder_loses_its_lock_and_commits_nothing(stores_env, monkeypatch):
+    monkeypatch.setattr("trialcast.stores.database.LOCK_IDLE_SECONDS", 1)
+    with backends_for(stores_env) as backends:
+
+        def wake_too_late():
+            with backends.corpus.writing() as frozen:
+                frozen.execute(counters.insert().values(name="frozen", value=1))
+                with backends.corpus.writing() as other:
+                    other.execute(counters.insert().values(name="other", value=2))
+
+        with pytest.raises(UnavailableError):
+            wake_too_late()
+        with backends.database.read() as connection:
+            assert values(connection) == [2]
+
+
 def test_postgres_is_unavailable_while_down_and_usable_again_after(stores_env, postgres):
     with backends_for(stores_env) as backends:
         backends.corpus.totals()

@@ -99,8 +99,9 @@ def test_compaction_merges_small_shards_and_deletes_what_a_crash_left(backends, 
         add(backends, trial(number, f"Score {number}"), number=(26, number))
     (tmp_path / "orphan").write_bytes(b"x")
     backends.blobs.put("shards/orphan.parquet", tmp_path / "orphan")
+    backends.blobs.put("snapshots/unfinished/part-00000.parquet", tmp_path / "orphan")
     before = contents(backends)
-    assert compact_shards(backends, shard_examples=4) == Compaction(8, 2, 9)
+    assert compact_shards(backends, shard_examples=4) == Compaction(8, 2, 10)
     assert compact_shards(backends, shard_examples=4) == Compaction(2, 2, 0)
     assert contents(backends) == before
 

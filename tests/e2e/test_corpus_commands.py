@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.corpus import backends_for, contents, finding
+from tests.support.corpus import backends_for, contents, finding, running_miner
 from tests.support.literature import (
     pubmed_article,
     pubmed_deletion,
@@ -16,6 +16,8 @@ from tests.support.literature import (
 )
 from tests.support.ncbi import NcbiServer
 from tests.support.servers import TRIALCAST
+from trialcast.corpus.ingest import file_source, ingest
+from trialcast.sources.files import find_sources
 
 
 def run(*arguments, status=0):
@@ -114,12 +116,20 @@ def test_watch_outlasts_an_outage_and_ends_on_sigterm(export, start_trialcast, w
         assert watcher.wait() == 0
 
 
-def test_the_same_files_give_the_same_corpus_streamed_as_embedded(
+def test_the_same_files_give_the_same_corpus_streamed_as_embedded(library, cluster_env, wait_until):
+    with backends_for({}) as embedded, backends_for(cluster_env) as streamed:
+        for backends in (embedded, streamed):
+            list(ingest(backends, map(file_source, find_sources([library]))))
+        with running_miner(streamed):
+            wait_until(lambda: not any(streamed.sink.lag().values()), "the miner")
+        assert contents(streamed) == contents(embedded)
+        assert contents(streamed)["articles"] == 3
+
+
+@pytest.mark.slow
+def test_an_operator_sees_lag_and_dead_letters_and_stops_a_miner(
     library, cluster_env, export, start_trialcast, wait_until, tmp_path
 ):
-    run("ingest", library)
-    with backends_for({}) as embedded:
-        expected = contents(embedded)
     export(cluster_env)
     run("migrate")
     run("ingest", library)
@@ -132,7 +142,6 @@ def test_the_same_files_give_the_same_corpus_streamed_as_embedded(
         heartbeat = tmp_path / "heartbeat"
         miner = start_trialcast("miner", "--heartbeat-file", heartbeat)
         wait_until(lambda: not any(streamed.sink.lag().values()), watching=[miner])
-        assert contents(streamed) == expected
     heartbeat.unlink()
     wait_until(heartbeat.exists, watching=[miner])
     miner.stop()

@@ -15,12 +15,13 @@ from trialcast.corpus.compaction import compact_shards
 from trialcast.corpus.ingest import file_source, ingest
 from trialcast.corpus.ledger import Ledger
 from trialcast.errors import UnavailableError
-from trialcast.stores.corpus_tables import source_files
 from trialcast.stores.sink import BATCH_BYTES
 
 pytestmark = pytest.mark.slow
 
 FILES = 4
+IN_MID_FILE = "SELECT count(*) > 0 FROM source_files WHERE applied_at IS NULL"
+HOLDING_NO_LOCK = "SELECT count(*) = 0 FROM pg_locks WHERE locktype = 'advisory'"
 
 
 @pytest.fixture(scope="module")
@@ -67,21 +68,21 @@ def finish(backends, undisturbed, wait_until):
     return finish
 
 
-def catch_in_mid_file(process, backends):
-    """Returns with the process frozen after it entered a file, and before it marked it applied."""
+def freeze_when(process, backends, query):
+    """Returns with the process frozen at a moment when the query gives true."""
 
-    def in_mid_file():
+    def holds():
         with backends.database.read() as connection:
-            return None in connection.scalars(sa.select(source_files.c.applied_at)).all()
+            return connection.scalar(sa.text(query))
 
     handle = psutil.Process(process.pid)
     while True:
         assert process.pid, process.output()
         time.sleep(0.01)
-        if in_mid_file():
+        if holds():
             time.sleep(0.05)
             handle.suspend()
-            if in_mid_file():
+            if holds():
                 return handle
             handle.resume()
 
@@ -94,7 +95,7 @@ def test_embedded_ingest_is_killed_and_run_again(files, undisturbed, start_trial
     with backends_for({}) as backends:
         first = start_trialcast("ingest", files)
         wait_for_first_batch(backends, first, wait_until)
-        catch_in_mid_file(first, backends)
+        freeze_when(first, backends, IN_MID_FILE)
         first.kill()
         assert start_trialcast("ingest", files).wait() == 0
         assert contents(backends) == undisturbed
@@ -103,7 +104,7 @@ def test_embedded_ingest_is_killed_and_run_again(files, undisturbed, start_trial
 def test_the_ingester_is_killed_and_run_again(files, backends, start_trialcast, finish):
     backends.topics.create()
     first = start_trialcast("ingest", files)
-    catch_in_mid_file(first, backends)
+    freeze_when(first, backends, IN_MID_FILE)
     first.kill()
     assert start_trialcast("ingest", files).wait() == 0
     finish(start_trialcast("miner"))
@@ -125,7 +126,7 @@ def test_the_broker_is_killed_under_the_ingester_and_a_miner(
     wait_until(lambda: "consuming" in miner.output(), watching=[miner])
     ingester = start_trialcast("ingest", files)
     wait_until(lambda: Ledger(backends.database).summary().files, watching=[ingester])
-    frozen = catch_in_mid_file(ingester, backends)
+    frozen = freeze_when(ingester, backends, IN_MID_FILE)
     kafka.kill()
     frozen.resume()
     wait_until(lambda: "trying again" in ingester.output(), watching=[ingester, miner])
@@ -155,16 +156,10 @@ def test_miners_join_and_leave_in_mid_stream(files, backends, start_trialcast, f
     first = start_trialcast("miner")
     wait_for_first_batch(backends, first, wait_until)
     # Frozen past its session, it wakes with a batch from partitions that are no longer its own.
-    frozen = psutil.Process(first.pid)
-    frozen.suspend()
+    frozen = freeze_when(first, backends, HOLDING_NO_LOCK)
     assert any(backends.sink.lag().values())
     second = start_trialcast("miner")
-    before = sum(backends.sink.lag().values())
-    wait_until(
-        lambda: sum(backends.sink.lag().values()) < before or '"waiting"' in second.output(),
-        "the second miner",
-        watching=[second],
-    )
+    wait_until(lambda: '"stored"' in second.output(), "the second miner", watching=[second])
     frozen.resume()
     third = start_trialcast("miner")
     wait_until(lambda: "consuming" in third.output(), watching=[third])

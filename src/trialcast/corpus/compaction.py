@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from trialcast.corpus.shards import SHARD_SCHEMA, SHARDS, new_shard_key
+from trialcast.corpus.snapshot import unfinished_files
 from trialcast.corpus.store import Corpus, HasCorpus
 from trialcast.errors import UnavailableError
 from trialcast.stores import corpus_tables as tables
@@ -89,6 +90,7 @@ def _delete_unlisted_blobs(corpus: Corpus) -> int:
     # A shard is stored under the write lock, so whoever stored one of these has finished by now.
     with corpus.writing() as connection:
         unlisted = stored - set(connection.scalars(sa.select(tables.shards.c.key)))
+    unlisted.update(unfinished_files(corpus.blobs))
     for key in unlisted:
         corpus.blobs.delete(key)
     return len(unlisted)

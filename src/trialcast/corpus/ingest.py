@@ -79,17 +79,15 @@ def file_source(path: Path) -> Source:
     return Source(str(path), partial(read_records, path), number, digest)
 
 
-def ingest(
-    backends: IngestBackends, sources: Iterable[Source], patience: float = PATIENCE_SECONDS
-) -> Iterator[Outcome]:
+def ingest(backends: IngestBackends, sources: Iterable[Source]) -> Iterator[Outcome]:
     """Yields each source's outcome once it is refused or safe. Nothing happens until iterated.
 
-    A store that is down is tried for `patience` seconds before `UnavailableError` is raised.
+    A server that is down is tried for `PATIENCE_SECONDS` before `UnavailableError` is raised.
     """
     ledger = Ledger(backends.corpus.database)
     retrying = Retrying(
         retry=retry_if_exception_type(UnavailableError),
-        stop=stop_after_delay(patience),
+        stop=stop_after_delay(PATIENCE_SECONDS if backends.settings.distributed else 0),
         wait=wait_exponential(0.5, max=5),
         before_sleep=_report_outage,
         reraise=True,

@@ -1,10 +1,8 @@
 """The miner's step, the same in both modes: from a message to what the corpus stores."""
 
 import hashlib
-import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from trialcast.corpus import messages
 from trialcast.corpus.records import Kind, Record, State
@@ -12,7 +10,7 @@ from trialcast.domain.articles import Article, Deletion
 from trialcast.domain.examples import Example
 from trialcast.domain.mining import mine_article
 from trialcast.errors import InputError, NotFoundError
-from trialcast.stores.blobs import Blobs
+from trialcast.stores.blobs import Blobs, get_bytes
 from trialcast.stores.sink import OVERSIZE
 from trialcast.v1.articles_pb2 import ArticleRevision
 
@@ -57,13 +55,10 @@ def mine_message(data: bytes, blobs: Blobs) -> Mined:
 def _fetch(key: str, blobs: Blobs) -> ArticleRevision:
     if not key.startswith(OVERSIZE):
         raise InputError(f"the message points outside {OVERSIZE}")
-    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
-        path = Path(folder) / "message"
-        try:
-            blobs.get(key, path)
-        except NotFoundError as error:
-            raise InputError(str(error)) from None
-        return messages.parse(path.read_bytes())
+    try:
+        return messages.parse(get_bytes(blobs, key))
+    except NotFoundError as error:
+        raise InputError(str(error)) from None
 
 
 def _kind(content: Article | Deletion, numbered: bool) -> Kind:

@@ -6,12 +6,10 @@ A snapshot has its own files, so nothing that later happens to the corpus can re
 import json
 import re
 import secrets
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -23,7 +21,7 @@ from trialcast.domain.articles import ArticleIds
 from trialcast.domain.examples import Example
 from trialcast.errors import InputError, NotFoundError
 from trialcast.stores import corpus_tables as tables
-from trialcast.stores.blobs import Blobs
+from trialcast.stores.blobs import Blobs, get_bytes, put_bytes
 from trialcast.stores.parquet import Row, read_rows, write_rows
 
 FORMAT = 1
@@ -114,31 +112,24 @@ def take_snapshot(
             part_rows = chain([first], islice(rows, PART_EXAMPLES - 1))
             write_rows(corpus.blobs, part.key, part.noting(part_rows), _SCHEMA)
             parts.append(part)
-
-    manifest = {
-        "format": FORMAT,
-        "id": snapshot_id,
-        "watermark": watermark,
-        "topic": topic,
-        "parts": [asdict(part) for part in parts],
-    }
-    # Written last: a snapshot without one does not exist.
-    with tempfile.NamedTemporaryFile("w") as file:
-        json.dump(manifest, file)
-        file.flush()
-        corpus.blobs.put(_key(snapshot_id, _MANIFEST), Path(file.name))
+        manifest = {
+            "format": FORMAT,
+            "id": snapshot_id,
+            "watermark": watermark,
+            "topic": topic,
+            "parts": [asdict(part) for part in parts],
+        }
+        # Written last: a snapshot without one does not exist.
+        put_bytes(corpus.blobs, _key(snapshot_id, _MANIFEST), json.dumps(manifest).encode())
     return Snapshot(corpus.blobs, manifest)
 
 
 def open_snapshot(backends: HasCorpus, snapshot_id: str) -> Snapshot:
     blobs = backends.corpus.blobs
-    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
-        path = Path(folder) / _MANIFEST
-        try:
-            blobs.get(_key(snapshot_id, _MANIFEST), path)
-        except NotFoundError:
-            raise NotFoundError(f"there is no snapshot {snapshot_id}") from None
-        manifest = json.loads(path.read_bytes())
+    try:
+        manifest = json.loads(get_bytes(blobs, _key(snapshot_id, _MANIFEST)))
+    except NotFoundError:
+        raise NotFoundError(f"there is no snapshot {snapshot_id}") from None
     if manifest["format"] != FORMAT:
         raise InputError(
             f"snapshot {snapshot_id} has format {manifest['format']}, and this Trialcast reads "
@@ -158,6 +149,12 @@ def delete_snapshot(backends: HasCorpus, snapshot_id: str) -> None:
     blobs.delete(_key(snapshot_id, _MANIFEST))
     for key in list(blobs.list(_key(snapshot_id, ""))):
         blobs.delete(key)
+
+
+def unfinished_files(blobs: Blobs) -> list[str]:
+    """Those of snapshots that were never completed. Call it while `holding_shards`."""
+    keys = set(blobs.list(_SNAPSHOTS))
+    return [key for key in keys if f"{key.rpartition('/')[0]}/{_MANIFEST}" not in keys]
 
 
 def _select_rows(

@@ -27,6 +27,20 @@ class Blobs(Protocol):
         """Deleting what is not there does nothing."""
 
 
+def put_bytes(blobs: Blobs, key: str, content: bytes) -> None:
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / "blob"
+        path.write_bytes(content)
+        blobs.put(key, path)
+
+
+def get_bytes(blobs: Blobs, key: str) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="trialcast-") as folder:
+        path = Path(folder) / "blob"
+        blobs.get(key, path)
+        return path.read_bytes()
+
+
 def check_key(key: str) -> str:
     if "\\" in key or any(not part or part.startswith(".") for part in key.split("/")):
         raise InputError(f"{key!r} is not a blob key")

@@ -18,6 +18,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 
 metadata = sa.MetaData()
 
+LOCK_IDLE_SECONDS = 120
 _SQLITE_WAIT_SECONDS = 120
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 15, "tcp_user_timeout": 60_000}
 
@@ -87,14 +88,18 @@ class Database:
     def lock(self, connection: sa.Connection, name: str) -> None:
         """Keeps other transactions that take the same lock waiting until this one ends."""
         if self.is_postgres:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+            # A frozen process would otherwise hold up all the others for ever.
+            _take_lock(
+                connection, name, "idle_in_transaction_session_timeout", LOCK_IDLE_SECONDS * 1000
+            )
 
     @contextmanager
     def exclusively(self, name: str) -> Iterator[None]:
         """Keeps others with the same name waiting, for a long job of several transactions."""
         if self.is_postgres:
             with self.transaction() as connection:
-                self.lock(connection, name)
+                # It may be idle for long, so only the death of its machine is watched for.
+                _take_lock(connection, name, "tcp_keepalives_idle", LOCK_IDLE_SECONDS)
                 yield
         else:
             from filelock import FileLock
@@ -158,6 +163,12 @@ class Database:
                 f"{known[-1]}: upgrade Trialcast"
             )
         return bool(found == known[-1])
+
+
+def _take_lock(connection: sa.Connection, name: str, setting: str, value: int) -> None:
+    for_this_transaction = sa.func.set_config(setting, str(value), True)
+    lock = sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))
+    connection.execute(sa.select(for_this_transaction, lock))
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

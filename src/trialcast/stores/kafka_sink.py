@@ -1,16 +1,14 @@
 """The distributed sink: a Kafka topic."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
-from trialcast.stores.blobs import Blobs
+from trialcast.stores.blobs import Blobs, put_bytes
 from trialcast.stores.kafka_topics import TIMEOUT_MS, Topics
 from trialcast.stores.sink import BATCH_BYTES, BATCH_MESSAGES, MESSAGE_FORMAT, OVERSIZE
 from trialcast.v1.articles_pb2 import ArticleRevision
@@ -71,8 +69,5 @@ class KafkaSink:
 
     def _store_apart(self, message: bytes) -> bytes:
         key = OVERSIZE + hashlib.sha256(message).hexdigest()
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(message)
-            file.flush()
-            self._blobs.put(key, Path(file.name))
+        put_bytes(self._blobs, key, message)
         return ArticleRevision(format=MESSAGE_FORMAT, blob_key=key).SerializeToString()

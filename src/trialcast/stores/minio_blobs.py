@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import urllib3
@@ -15,7 +16,7 @@ _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"}
 
 
 class MinioBlobs:
-    """Opening it creates the bucket, if need be."""
+    """Its first use creates the bucket, if need be."""
 
     def __init__(
         self, endpoint: str, access_key: str, secret_key: str, bucket: str, *, secure: bool
@@ -25,16 +26,15 @@ class MinioBlobs:
         # The client's own pool waits five minutes for an answer; callers retry instead.
         pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=60), retries=1)
         try:
-            self._client = Minio(
+            self._unprepared = Minio(
                 endpoint,
                 access_key=access_key,
                 secret_key=secret_key,
                 secure=secure,
                 http_client=pool,
             )
-            self._create_bucket()
         except ValueError as error:
-            raise InputError(f"cannot use the S3 endpoint or bucket: {error}") from None
+            raise InputError(f"cannot use the S3 endpoint: {error}") from None
 
     def put(self, key: str, source: Path) -> None:
         with self._translating_errors():
@@ -53,14 +53,17 @@ class MinioBlobs:
         with self._translating_errors():
             self._client.remove_object(self._bucket, check_key(key))
 
-    def _create_bucket(self) -> None:
-        with self._translating_errors():
-            try:
-                if not self._client.bucket_exists(self._bucket):
-                    self._client.make_bucket(self._bucket)
-            except S3Error as error:
-                if error.code != "BucketAlreadyOwnedByYou":  # another service was quicker
-                    raise
+    @cached_property
+    def _client(self) -> Minio:
+        try:
+            if not self._unprepared.bucket_exists(self._bucket):
+                self._unprepared.make_bucket(self._bucket)
+        except ValueError as error:
+            raise InputError(f"cannot use {self._name}: {error}") from None
+        except S3Error as error:
+            if error.code != "BucketAlreadyOwnedByYou":  # another service was quicker
+                raise
+        return self._unprepared
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:

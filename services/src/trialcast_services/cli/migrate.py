@@ -13,9 +13,10 @@ def migrate() -> None:
     from trialcast.wiring import Backends
 
     with Backends() as backends:
-        # Opening the corpus opens both of its stores, which prepares them.
-        print_note(f"Ready: {backends.corpus.database.name}")
+        # Each store prepares itself when it is first used.
+        print_note(f"Ready: {backends.database.name}")
         if backends.settings.distributed:
+            next(backends.blobs.list(), None)
             print_note(f"Ready: bucket {backends.settings.s3_bucket}")
         if backends.settings.kafka_bootstrap_servers:
             backends.topics.create()

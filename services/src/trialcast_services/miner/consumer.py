@@ -16,7 +16,7 @@ from trialcast.corpus.update import store_batch
 from trialcast.errors import InputError, TrialcastError, UnavailableError
 from trialcast.stores.dead_letters import DeadLetter
 from trialcast.stores.kafka_topics import TIMEOUT_MS
-from trialcast.stores.sink import BATCH_MESSAGES
+from trialcast.stores.sink import BATCH_MESSAGES, OVERSIZE
 from trialcast.wiring import Backends
 
 _log = structlog.get_logger()
@@ -47,7 +47,7 @@ class Miner:
         if self._stop.is_set():
             return
         # A wrong key or a newer database stops the miner here, before it takes any partition.
-        self._backends.corpus.totals()
+        next(self._backends.corpus.blobs.list(OVERSIZE), None)
         topics.create()
         with topics.translating_errors():
             # Waiting for a full fetch makes fewer, larger shards.
