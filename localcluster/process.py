@@ -69,7 +69,7 @@ class Process:
         with suppress(FileNotFoundError, ProcessLookupError, ValueError, psutil.Error):
             identity = self._pid_file.read_text()
             pid = int(identity.partition(" ")[0])
-            if identity == _identity(pid) and _is_alive(psutil.Process(pid)):
+            if identity == _identity(pid) and not has_ended(psutil.Process(pid)):
                 return pid
         return None
 
@@ -80,9 +80,12 @@ class Process:
         deadline = time.monotonic() + START_LIMIT_SECONDS
         while not is_ready():
             if self.pid is None or time.monotonic() > deadline:
-                last_lines = "\n".join(self.output().splitlines()[-15:])
-                raise TrialcastError(f"{self.name} did not start; see {self.log}\n{last_lines}")
+                raise self.failure()
             time.sleep(0.1)
+
+    def failure(self) -> TrialcastError:
+        last_lines = "\n".join(self.output().splitlines()[-10:])
+        return TrialcastError(f"{self.name} failed; see {self.log}\n{last_lines}")
 
     def wait(self, timeout: float = START_LIMIT_SECONDS) -> int:
         """The exit status of a process that this object launched."""
@@ -126,16 +129,16 @@ def _identity(pid: int) -> str:
     return f"{pid} {start_ticks}"
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def has_ended(process: psutil.Process) -> bool:
     try:
         # A leader shows as a zombie while its other threads still hold the ports.
-        ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
-        return process.is_running() and not ended
+        zombie = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+        return zombie or not process.is_running()
     except psutil.NoSuchProcess:
-        return False
+        return True
 
 
 def _wait_for_end(processes: list[psutil.Process]) -> None:
     deadline = time.monotonic() + STOP_LIMIT_SECONDS
-    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+    while not all(map(has_ended, processes)) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -12,7 +12,7 @@ class StandardLibraryOnly(Contract):
     package = fields.StringField()
     also_allowed = fields.StringField()
 
-    def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
+    def check(self, graph: ImportGraph, verbose: bool, **_: object) -> ContractCheck:
         package = str(self.package)
         inside = {package, *graph.find_descendants(package), *str(self.also_allowed).split()}
         strays = [

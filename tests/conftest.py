@@ -162,3 +162,11 @@ def start_trialcast(tmp_path_factory, request):
 @pytest.fixture(scope="session")
 def wait_until():
     return support.wait_until
+
+
+@pytest.fixture(scope="session")
+def materials(tmp_path_factory):
+    """A tiny recipe, invented labelled data, and a version to continue from."""
+    from tests.support.scheduler import make_materials
+
+    return make_materials(tmp_path_factory.mktemp("materials"))

@@ -1,0 +1,1 @@
+"""Celery beat and workers: corpus refresh, shard compaction and continual training."""

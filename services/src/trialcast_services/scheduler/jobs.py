@@ -1,0 +1,129 @@
+"""The Celery application: its three jobs, their queues and their schedule."""
+
+from dataclasses import asdict
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any
+
+import structlog
+from celery import Celery, signals
+from celery.exceptions import Reject
+from kombu.exceptions import OperationalError
+
+from trialcast.corpus.compaction import compact_shards
+from trialcast.corpus.refresh import refresh
+from trialcast.errors import InputError, TrialcastError, UnavailableError
+from trialcast.wiring import Backends
+from trialcast_services.scheduler.settings import SchedulerSettings
+from trialcast_services.scheduler.training_job import TrainingJob, TrainingLauncher
+
+_log = structlog.get_logger()
+
+
+class Job(StrEnum):
+    REFRESH = "refresh"
+    COMPACT = "compact"
+    TRAIN = "train"
+
+
+QUEUE_OF = {Job.REFRESH: "corpus", Job.COMPACT: "corpus", Job.TRAIN: "gpu"}
+
+
+def create_app(settings: SchedulerSettings) -> Celery:
+    if settings.broker_url is None:
+        raise InputError(
+            "the scheduler needs TRIALCAST_BROKER_URL. Without servers, use "
+            "`trialcast ingest --watch` and `trialcast train`"
+        )
+    app = Celery("trialcast", set_as_current=False)
+    app.conf.update(
+        broker_url=settings.broker_url.get_secret_value(),
+        broker_connection_max_retries=None,
+        task_routes={job.value: {"queue": queue} for job, queue in QUEUE_OF.items()},
+        # Every job is safe to repeat, so a dead worker's is delivered again.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        worker_redirect_stdouts=False,
+        beat_schedule=_schedule(settings),
+    )
+    launcher = TrainingLauncher()
+
+    def refresh_corpus() -> None:
+        with Backends(settings) as backends:
+            _log.info("refreshed", **asdict(refresh(backends)))
+
+    def compact() -> None:
+        with Backends(settings) as backends:
+            _log.info("compacted", **asdict(compact_shards(backends)))
+
+    def train(task: Any, **fields: Any) -> None:
+        status = launcher.run(TrainingJob(**fields, request=task.request.id))
+        if status and launcher.stopping:
+            raise Reject("the worker is stopping", requeue=True)
+        if status:
+            raise TrialcastError(f"training ended with status {status}")
+
+    app.task(name=Job.REFRESH.value, shared=False)(refresh_corpus)
+    app.task(name=Job.COMPACT.value, shared=False)(compact)
+    app.task(name=Job.TRAIN.value, shared=False, bind=True)(train)
+    signals.worker_shutting_down.connect(launcher.stop, weak=False)
+    return app
+
+
+def _schedule(settings: SchedulerSettings) -> dict[str, dict[str, Any]]:
+    minutes = {
+        Job.REFRESH: settings.refresh_minutes,
+        Job.COMPACT: settings.compact_minutes,
+        Job.TRAIN: settings.train_minutes,
+    }
+    return {
+        job.value: {
+            "task": job.value,
+            "schedule": timedelta(minutes=interval),
+            # Those that pile up behind a long job are dropped. Short ones still get a minute.
+            "options": {"expires": 60 * max(interval, 1)},
+        }
+        for job, interval in minutes.items()
+        if interval
+    }
+
+
+def send(app: Celery, job: Job, fields: dict[str, Any] | None = None) -> str:
+    """Queues a job, and gives its task id."""
+    try:
+        return str(app.send_task(job.value, kwargs=fields).id)
+    except OperationalError as error:
+        raise UnavailableError(f"the task broker is unavailable: {error}") from None
+
+
+def run_worker(app: Celery, queues: list[str]) -> int:
+    """One job at a time, until SIGTERM. More workers give more at once."""
+    _keep_our_logging()
+    worker = app.Worker(
+        queues=queues,
+        pool_cls="solo",
+        concurrency=1,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    signals.worker_ready.connect(lambda **_: _log.info("ready", queues=queues), weak=False)
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+def run_beat(app: Celery, settings: SchedulerSettings) -> None:
+    _keep_our_logging()
+    # Remembers when each job last ran, so that restarts do not put a daily job off for ever.
+    settings.home.mkdir(parents=True, exist_ok=True)
+    beat = app.Beat(schedule=str(settings.home / "beat-schedule"), quiet=True)
+    jobs = list(app.conf.beat_schedule)
+    signals.beat_init.connect(lambda **_: _log.info("ready", jobs=jobs), weak=False)
+    beat.run()
+
+
+def _keep_our_logging() -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+    signals.setup_logging.connect(lambda **_: None, weak=False)

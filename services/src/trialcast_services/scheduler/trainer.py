@@ -1,0 +1,85 @@
+"""The process that `TrainingLauncher` starts."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+import structlog
+
+from trialcast.errors import TrialcastError
+from trialcast.wiring import Backends
+from trialcast_services.logs import configure_logs
+from trialcast_services.scheduler.settings import SchedulerSettings
+from trialcast_services.scheduler.training_job import TrainingJob
+from trialcast_training.continual import Outcome, resume_training, run_training
+from trialcast_training.recipe import load_recipe
+
+_GRACE_SECONDS = 15
+_INTERRUPTED = 128 + signal.SIGINT
+
+_log = structlog.get_logger()
+
+
+def main() -> int:
+    configure_logs("trainer")
+    line = sys.stdin.buffer.readline()
+    if not line:
+        return _INTERRUPTED
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    try:
+        _carry_out(TrainingJob.model_validate_json(line), SchedulerSettings.load())
+    except KeyboardInterrupt:
+        _log.info("stopped; an unfinished run resumes from its checkpoint")
+        return _INTERRUPTED
+    except TrialcastError as error:
+        _log.error("training failed", error=str(error))
+        return 1
+    except Exception:
+        _log.exception("training failed")
+        return 1
+    return 0
+
+
+def _carry_out(job: TrainingJob, settings: SchedulerSettings) -> None:
+    data_folder = settings.labelled_data
+    with Backends(settings) as backends:
+        if job.recipe is None:
+            for run in backends.runs.running():
+                _report(run.name, resume_training(backends, run.name, data_folder))
+        outcome = run_training(
+            backends,
+            job.recipe or load_recipe(settings.train_recipe),
+            data_folder,
+            name=job.name,
+            topic=job.topic,
+            min_new_examples=job.min_new_examples
+            if job.recipe
+            else settings.train_min_new_examples,
+            request=job.request,
+        )
+        _report(job.name, outcome)
+
+
+def _report(name: str, outcome: Outcome) -> None:
+    if run := outcome.run:
+        _log.info(
+            "run finished", model=name, state=run.state, version=run.version, reason=run.reason
+        )
+    else:
+        _log.info("nothing trained", model=name, reason=outcome.reason)
+
+
+def _end_with_the_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    # Asked first, so that the lease is handed back and the next worker need not wait.
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(_INTERRUPTED)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
