@@ -1,6 +1,5 @@
 """The port that runs a model's network, and its embedded backend."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
@@ -23,9 +22,7 @@ class Scorer(Protocol):
 
 class OnnxScorer:
     def __init__(self, network: Path) -> None:
-        # Unless told before its import, ONNX Runtime reports its use to its makers.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
+        import onnxruntime  # slow, and a gateway that calls Triton never needs it
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3  # it would warn of the heads that only training uses

@@ -1,11 +1,14 @@
 """Fitting a forecaster's calibration, and scoring it on articles that it was not fitted to."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from trialcast.errors import InputError
 from trialcast.inference.calibration import Calibration, Floats, Scales
 from trialcast_training.metrics import Answers, Classes, classes_of, log_loss
 
@@ -27,17 +30,34 @@ def fit_calibration(network: Floats, words: Floats, truth: Classes) -> Calibrati
     return calibration.model_copy(update={"no_difference_weight": weight})
 
 
+@dataclass(frozen=True)
+class Calibrations:
+    """A calibration for each group of prompts."""
+
+    groups: Sequence[tuple[NDArray[np.bool_], Calibration]]
+
+    @classmethod
+    def cross_fitted(
+        cls, network: Floats, words: Floats, truth: Classes, articles: Sequence[str]
+    ) -> Self:
+        """Each prompt gets one that was fitted to other articles."""
+        if len(set(articles)) < 2:
+            raise InputError("the validation split needs prompts from at least two articles")
+        folds = article_folds(articles)
+        return cls([(f, fit_calibration(network[~f], words[~f], truth[~f])) for f in folds])
+
+    def answers(self, network: Floats, words: Floats) -> Answers:
+        classes, probabilities = np.zeros(len(network), np.int64), np.zeros((len(network), 3))
+        for rows, calibration in self.groups:
+            probabilities[rows] = calibration.probabilities(network[rows], words[rows])
+            classes[rows] = classes_of(calibration.results(probabilities[rows]))
+        return Answers(classes, probabilities)
+
+
 def cross_fitted(
     network: Floats, words: Floats, truth: Classes, articles: Sequence[str]
 ) -> Answers:
-    """Each prompt's answer under a calibration fitted to other articles."""
-    classes, probabilities = np.zeros_like(truth), np.zeros((len(truth), 3))
-    for held in article_folds(articles):
-        rest = ~held if (~held).any() else held
-        calibration = fit_calibration(network[rest], words[rest], truth[rest])
-        probabilities[held] = calibration.probabilities(network[held], words[held])
-        classes[held] = classes_of(calibration.results(probabilities[held]))
-    return Answers(classes, probabilities)
+    return Calibrations.cross_fitted(network, words, truth, articles).answers(network, words)
 
 
 def article_folds(articles: Sequence[str]) -> Iterator[NDArray[np.bool_]]:

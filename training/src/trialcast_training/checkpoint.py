@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from trialcast.errors import InputError
+from trialcast.stores.blobs import replacing
 
 FORMAT = "1"
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -86,8 +87,7 @@ class Checkpoint:
         }
         position = {"stage": str(self.stage), "step": str(self.step)}
         self.folder.mkdir(parents=True, exist_ok=True)
-        partial = self.path.with_suffix(".partial")
-        save_file(tensors, partial, {"format": FORMAT, "run": self.run, **position})
-        partial.replace(self.path)
+        with replacing(self.path) as partial:
+            save_file(tensors, partial, {"format": FORMAT, "run": self.run, **position})
         if self.on_save:
             self.on_save(self.path)

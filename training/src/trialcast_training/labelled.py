@@ -1,4 +1,4 @@
-"""Evidence Integration: the Evidence Inference prompts, with each abstract cut before its results."""
+"""Evidence Integration: the Evidence Inference prompts, each abstract cut before its results."""
 
 import random
 from collections.abc import Sequence
@@ -12,9 +12,18 @@ from trialcast.sources.evidence_inference import EvidenceInference
 from trialcast_training.progress import console
 
 
+def open_labelled_data(folder: Path) -> EvidenceInference:
+    if not folder.is_dir():
+        raise InputError(
+            f"the labelled data is not in {folder}: run `trialcast data download`, "
+            "or set TRIALCAST_EVIDENCE_INFERENCE to its folder"
+        )
+    return EvidenceInference(folder)
+
+
 @cache
 def labelled_proposals(data_folder: Path, split: str) -> Sequence[LabelledProposal]:
-    data = EvidenceInference(data_folder)
+    data = open_labelled_data(data_folder)
     backgrounds = {
         article.ids.pmcid: background_of(article)[: MAX_CHARACTERS["background"]]
         for article in data.articles(split)

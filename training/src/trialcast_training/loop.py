@@ -38,6 +38,20 @@ def tensors_of(rows: Sequence[Row], padding: int, device: torch.device) -> dict[
     return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
 
 
+def representations(network: Network, rows: Sequence[Row], padding: int) -> Tensor:
+    """The trained network's reading of each row, in order."""
+    device = next(network.parameters()).device
+    by_length = sorted(range(len(rows)), key=lambda index: len(rows[index].ids))
+    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, _has_fast_bf16(device)):
+        parts = [
+            network.represent(
+                **tensors_of([rows[i] for i in by_length[s : s + 64]], padding, device)
+            )
+            for s in range(0, len(rows), 64)
+        ]
+    return torch.cat(parts).float()[torch.tensor(by_length).argsort()]
+
+
 class Trainer:
     def __init__(
         self,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from trialcast.domain.labels import DIRECTIONS
@@ -16,6 +17,7 @@ from trialcast.inference.calibration import OUTPUTS, Calibration
 from trialcast.inference.encoding import Encoder
 from trialcast.inference.forecaster import Forecaster, ForecasterSettings
 from trialcast.inference.manifest import NETWORK_FILE, TOKENIZER_FILE, Manifest
+from trialcast.stores.blobs import replacing
 from trialcast_training import network as networks
 from trialcast_training.calibrate import cross_fitted, fit_calibration
 from trialcast_training.checkpoint import Checkpoint
@@ -44,15 +46,23 @@ class Run:
     parent: Path | None = None
     new_after: int = 0
     on_checkpoint: Callable[[Path], None] | None = None
+    # Runs that differ only in their fine-tuning share one pre-training through this folder.
+    pretraining_cache: Path | None = None
 
     @property
     def parent_version(self) -> str | None:
         return Manifest.read(self.parent).version if self.parent else None
 
     def fingerprint(self) -> str:
-        settings = self.recipe.model_dump_json(exclude={"checkpoint_seconds"})
-        inputs = (settings, self.snapshot.id, self.training, self.parent_version, self.new_after)
-        return hashlib.sha256(repr(inputs).encode()).hexdigest()
+        return _digest(self.pretraining_fingerprint(), self.recipe.finetuning, self.training)
+
+    def pretraining_fingerprint(self) -> str:
+        settings = self.recipe.model_dump(exclude={"checkpoint_seconds", "finetuning", "words"})
+        return _digest(settings, self.snapshot.id, self.parent_version, self.new_after)
+
+
+def _digest(*inputs: object) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
 
 
 def train(
@@ -101,10 +111,7 @@ def fit(run: Run) -> tuple[Network, Encoder]:
     resumed = f", from stage {checkpoint.stage + 1} step {checkpoint.step}"
     console.print(f"Training on {trainer.device}{resumed if checkpoint.path.exists() else ''}")
     if checkpoint.stage == 0:
-        batches = pretraining_batches(
-            run.snapshot, encoder, recipe.pretraining, recipe.seed, run.new_after
-        )
-        trainer.fit("Pre-training", recipe.pretraining, batches, recipe.seed)
+        _pretrain(run, trainer, encoder)
         checkpoint.kept["pretrained"] = _weights(network)
         checkpoint.finish_stage(network)
     while (number := checkpoint.stage) <= recipe.finetuning.seeds:
@@ -120,6 +127,19 @@ def fit(run: Run) -> tuple[Network, Encoder]:
         checkpoint.finish_stage(network)
     network.load_state_dict(checkpoint.kept["mean"])
     return network.eval(), encoder
+
+
+def _pretrain(run: Run, trainer: Trainer, encoder: Encoder) -> None:
+    folder, settings, seed = run.pretraining_cache, run.recipe.pretraining, run.recipe.seed
+    cached = folder / f"{run.pretraining_fingerprint()}.safetensors" if folder else None
+    if cached and cached.exists():
+        trainer.network.load_state_dict(load_file(cached))
+        return
+    batches = pretraining_batches(run.snapshot, encoder, settings, seed, run.new_after)
+    trainer.fit("Pre-training", settings, batches, seed)
+    if cached:
+        with replacing(cached) as partial:
+            save_file(_weights(trainer.network), partial)
 
 
 def publish(run: Run, network: Network, encoder: Encoder) -> Path:

@@ -67,6 +67,7 @@ class Words(Section):
 
 
 class Recipe(Section):
+    start: Literal["encoder", "live"] = "encoder"  # whose weights training begins with
     seed: NonNegativeInt = 0
     precision: Literal["bf16", "fp32"] = "bf16"
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 300

@@ -2,16 +2,24 @@
 
 import io
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from trialcast_services.cli import (
+    corpus,
+    data,
+    dead_letters,
+    evaluate,
+    migrate,
+    models,
+    predict,
+    scheduler,
+    serve,
+    status,
+    train,
+)
 from trialcast_services.cli.output import errors_as_messages
-
-# Every run imports them all, so they import heavy things inside their commands.
-_MODULES = "predict serve corpus status train evaluate data models scheduler dead_letters migrate"
 
 app = typer.Typer(
     name="trialcast",
@@ -20,9 +28,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _name in _MODULES.split():
-    if find_spec(f"trialcast_services.cli.{_name}"):
-        app.add_typer(import_module(f"trialcast_services.cli.{_name}").app)
+# Every run imports them all, so they import heavy things inside their commands.
+for _module in (
+    predict,
+    serve,
+    corpus,
+    status,
+    train,
+    evaluate,
+    data,
+    models,
+    scheduler,
+    dead_letters,
+    migrate,
+):
+    app.add_typer(_module.app)
 
 
 def _print_version(wanted: bool) -> None:

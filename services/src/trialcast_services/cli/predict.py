@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trialcast.domain.labels import Direction
-from trialcast.domain.proposals import MAX_CHARACTERS, REQUIRED_FIELDS, Forecast, Proposal
+from trialcast.domain.proposals import REQUIRED_FIELDS, Forecast, Proposal
 from trialcast.errors import InputError
 from trialcast_services.cli import output
 from trialcast_services.cli.output import JsonOption, ServerOption, printable, stdout
@@ -127,26 +127,13 @@ def _answer_rows(ask: _Predict, rows: Sequence[Row]) -> Iterator[dict[str, objec
     errors: dict[int, str] = {}
     for row in rows:
         try:
-            proposals.append(_proposal(row))
+            proposals.append(row.proposal())
         except InputError as error:
             errors[row.line] = f"line {row.line}: {error}"
     forecasts = iter(ask(proposals))
     for row in rows:
         failed = row.line in errors
         yield row.beside(_failure(errors[row.line]) if failed else _answer(next(forecasts)))
-
-
-def _proposal(row: Row) -> Proposal:
-    if row.error:
-        raise InputError(row.error)
-    # Other letter case is accepted, or a "Background" would be left out in silence.
-    columns = {name.strip().lower(): value for name, value in row.columns.items()}
-    columns.update(row.columns)
-    texts = {name: columns[name] for name in MAX_CHARACTERS if columns.get(name) is not None}
-    for name in REQUIRED_FIELDS:
-        if name not in texts:
-            raise InputError(f"{name} is missing")
-    return Proposal(**texts)  # type: ignore[arg-type]  # it refuses what is not text
 
 
 def _answer(forecast: Forecast) -> Mapping[str, object]:

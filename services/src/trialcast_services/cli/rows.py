@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
+from trialcast.domain.proposals import MAX_CHARACTERS, REQUIRED_FIELDS, Proposal
 from trialcast.errors import InputError
 from trialcast.stores.blobs import replacing
 from trialcast_services.cli.output import json_line, print_json
@@ -28,6 +29,20 @@ class Row:
     line: int
     columns: Mapping[str, object] = field(default_factory=dict)
     error: str = ""  # why the line could not be read
+
+    def get(self, name: str) -> object:
+        """Other letter case is accepted, or a "Background" would be left out in silence."""
+        relaxed = {key.strip().lower(): value for key, value in self.columns.items()}
+        return self.columns.get(name, relaxed.get(name.strip().lower()))
+
+    def proposal(self) -> Proposal:
+        if self.error:
+            raise InputError(self.error)
+        texts = {name: text for name in MAX_CHARACTERS if (text := self.get(name)) is not None}
+        for name in REQUIRED_FIELDS:
+            if name not in texts:
+                raise InputError(f"{name} is missing")
+        return Proposal(**texts)  # type: ignore[arg-type]  # it refuses what is not text
 
     def beside(self, answer: Mapping[str, object]) -> dict[str, object]:
         """A column named like one of the answer's is kept, as `input_NAME`."""

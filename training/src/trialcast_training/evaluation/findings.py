@@ -1,0 +1,101 @@
+"""One evaluation of one model version, gathered for the terminal and the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from trialcast.domain.labels import DIRECTIONS, Direction
+from trialcast.domain.proposals import LabelledProposal
+from trialcast.inference.forecaster import Forecaster
+from trialcast.inference.manifest import Manifest
+from trialcast_training.evaluation import baselines
+from trialcast_training.evaluation.known_answers import known_answers
+from trialcast_training.evaluation.mesh import mesh_neighbours, read_tree
+from trialcast_training.evaluation.table import FULL_MODEL, Scored, model_rows, score, score_answers
+from trialcast_training.labelled import labelled_proposals
+from trialcast_training.metrics import Answers, classes_of
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    row: int  # counts the labelled proposals from 1
+    labelled: LabelledProposal
+    expected: Direction
+    forecast: Direction
+
+
+@dataclass
+class Findings:
+    model_folder: Path
+    labelled: Sequence[LabelledProposal]
+    is_validation: bool
+    rows: list[Scored] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+
+    @cached_property
+    def version(self) -> str:
+        return Manifest.read(self.model_folder).version
+
+    @cached_property
+    def known_answers(self) -> tuple[int, int]:
+        """How many of the textbook questions the version gets right, and of how many."""
+        asked = known_answers()
+        forecasts = Forecaster(self.model_folder).forecast([one.proposal for one in asked])
+        pairs = zip(forecasts, asked, strict=True)
+        return sum(forecast.result is one.result for forecast, one in pairs), len(asked)
+
+    @property
+    def full_model(self) -> Scored:
+        return next(row for row in self.rows if row.method == FULL_MODEL)
+
+    def add_baselines(self, data_folder: Path, mesh_tree: Path | None) -> None:
+        tree = read_tree(mesh_tree) if mesh_tree else None
+        training = labelled_proposals(data_folder, "train")
+        methods = {
+            "Majority": baselines.majority(training),
+            "Random": baselines.chance(),
+            "Bag of words and logistic regression": baselines.bag_of_words(training),
+        }
+        if tree:
+            methods["MeSH nearest neighbour"] = mesh_neighbours(training, tree)
+        self.rows += [score(name, method, self.labelled) for name, method in methods.items()]
+
+    def add_model(self, *, ablations: bool) -> None:
+        self.rows += model_rows(
+            self.model_folder, self.labelled, is_validation=self.is_validation, ablations=ablations
+        )
+
+    def add_expectations(self, expected: Sequence[Direction | None]) -> None:
+        """Scores what people expected, on the proposals that have an expectation."""
+        given = {index: hope for index, hope in enumerate(expected) if hope}
+        if not given:
+            return
+        labelled = [self.labelled[index] for index in given]
+        hopes = Answers(classes_of(given.values()))
+        mirrored = Answers(classes_of(hope.opposite for hope in given.values()))
+        name = "Human expectation"
+        if len(given) < len(expected):
+            name += f" ({len(given):,} of {len(expected):,} rows)"
+        self.rows.append(score_answers(name, hopes, mirrored, labelled))
+        forecasts = [DIRECTIONS[index] for index in self.full_model.answers.classes]
+        self.disagreements = [
+            Disagreement(index + 1, self.labelled[index], hope, forecasts[index])
+            for index, hope in given.items()
+            if hope is not forecasts[index]
+        ]
+
+    def notes(self) -> list[str]:
+        articles = len({one.article for one in self.labelled})
+        data = "the validation split" if self.is_validation else "your file"
+        notes = [
+            f"Version {self.version} on {data}: {len(self.labelled):,} prompts from {articles:,} "
+            "articles. In brackets, 95% intervals bootstrapped by article."
+        ]
+        if self.is_validation:
+            notes.append("Each prompt is scored with a calibration fitted to other articles.")
+        right, asked = self.known_answers
+        notes.append(
+            f"Textbook questions (model-labelled): {right} of {asked} right, {right / asked:.0%}."
+        )
+        return notes
