@@ -39,7 +39,8 @@ NETWORK = f"""
 <ir_version: 9, opset_import: ["" : 18]>
 tiny (int64[rows, tokens] input_ids, int64[rows, tokens] token_type_ids,
       int64[rows, tokens] attention_mask) => (float[rows, {OUTPUTS}] logits)
-<int64 along = {{1}}, int64[1] token_axis = {{1}}, int64[1] last_axis = {{2}}, float scale = {{0.1}}>
+<int64 along = {{1}}, int64[1] token_axis = {{1}}, int64[1] last_axis = {{2}},
+ float scale = {{0.1}}>
 {{
     shifted = Add(input_ids, token_type_ids)
     vectors = Gather(embeddings, shifted)

@@ -7,7 +7,7 @@ from trialcast.domain.labels import DIRECTION_OF, Direction
 from trialcast.domain.masking import MASK
 
 _MAX_OUTCOME_WORDS = 18
-_MAX_ARM_WORDS = 12
+_MAX_ARM_WORDS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,8 @@ class Claim:
 
 _PEOPLE = r"(?:patients|subjects|participants|women|men|children|infants|those|individuals|people)"
 _COPULA = (
-    r"(?:was|were|is|are|remained|became|be|been|occurred|(?:was|were|is|are) (?:found|shown) to be)"
+    r"(?:was|were|is|are|remained|became|be|been|occurred"
+    r"|(?:was|were|is|are) (?:found|shown) to be)"
     r"(?: (?:also|still|again|all|both|thus|reported|observed|seen))*"
 )
 _HAS = (
@@ -31,11 +32,13 @@ _HAS = (
     r"|cause[ds]|induce[ds]|provide[ds]|required|needed|used|gave|yielded|displayed|scored|gained)"
 )
 _SEEN = (
-    r"(?:(?:was|were|could be|has been) (?:also )?(?:\w+ed|seen|found|shown|evident|apparent|present)"
+    r"(?:(?:was|were|could be|has been) (?:also )?"
+    r"(?:\w+ed|seen|found|shown|evident|apparent|present)"
     r"|occurred|emerged|existed)"
 )
 _THERE_WAS = (
-    r"(?:there (?:was|were|is|are)|(?:we|\w*\s?(?:results|analys[ie]s|study|trial|data)) \w+(?:ed|nd))"
+    r"(?:there (?:was|were|is|are)"
+    r"|(?:we|\w*\s?(?:results|analys[ie]s|study|trial|data)) \w+(?:ed|nd))"
     r"(?: also)?"
 )
 _IN = r"(?:in|with|for|among|after|on|during|by|following|under|using)"
@@ -133,12 +136,18 @@ _OUTCOME_TAIL = re.compile(
     r"(?:groups?|arms?)\b.*|(?:(?:by|of|from|to|at|and|in|the|was|were),? ?)+$)"
 )
 # A phrase with a verb or an arm in it was cut in the wrong place.
-_NOT_AN_OUTCOME = re.compile(
-    r"\b(?:was|were|is|are|had|groups?|placebo|study|table|we|that)\b|\b(?:an?|the)$", re.IGNORECASE
+_MISCUT = (
+    r"\b(?:was|were|is|are|had|has|have|stud(?:y|ies)|table|we|our|that|there|these|although"
+    r"|whereas|results|findings|observed|showed|revealed|experienced|failed|differences?)\b"
+)
+_NOT_AN_OUTCOME = re.compile(rf"{_MISCUT}|\b(?:groups?|placebo)\b|\b(?:an?|the)$", re.IGNORECASE)
+_NOT_AN_ARM = re.compile(
+    rf"{_MISCUT}|\b(?:mean|median|risk|rates?|scores?|values?|hours?|days?|weeks?|months?)\b",
+    re.IGNORECASE,
 )
 _LOWERING = re.compile(
-    r"^(?:(?:mean|percent(?:age)?) )?(?:(?:reduction|decrease|decline|fall|drop)s? (?:from baseline )?"
-    r"(?:in|of)|reducing|lowering|preventing|decreasing) (?:the )?",
+    r"^(?:(?:mean|percent(?:age)?) )?(?:(?:reduction|decrease|decline|fall|drop)s? "
+    r"(?:from baseline )?(?:in|of)|reducing|lowering|preventing|decreasing) (?:the )?",
     re.IGNORECASE,
 )
 _ENDS_IN_VERB = re.compile(rf"\b(?:{_COPULA}|{_HAS}|an?|the|of|with|in)$", re.IGNORECASE)
@@ -179,4 +188,6 @@ def of_the_measure(claim: Claim) -> Claim:
 
 def _arm(phrase: str) -> str:
     name = _ARM_TAIL.sub("", _ARM_LEAD.sub("", phrase.strip())).strip(" ,")
-    return "" if _NO_ARM.fullmatch(name) or len(name.split()) > _MAX_ARM_WORDS else name
+    if _NO_ARM.fullmatch(name) or _NOT_AN_ARM.search(name) or len(name.split()) > _MAX_ARM_WORDS:
+        return ""
+    return re.sub(r" (?:m[gL]|[µμ]g|mcg)\b\S*", "", name)  # the dose itself was masked

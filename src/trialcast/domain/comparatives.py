@@ -54,7 +54,8 @@ _DEGREE_BEFORE = re.compile(rf"(?:(?<![\w-]){_DEGREE},? (?:and |but )?){{1,4}}$"
 _DEGREE_AFTER = re.compile(r"(?: statistically)? (?:significantly|markedly|substantially|slightly)")
 _NEGATION_BEFORE = re.compile(
     r"(?:\b(?:(?:did|does|do) not|not|no|never|failed to|without(?: an?| any)?)|\b\w+n['’]t) "
-    r"(?:(?:associated with|result in|lead to|show|have|produce|cause|experience) (?:an? |any )?)?$"
+    r"(?:(?:associated with|result in|lead to|show|have|produce|cause|experience) "
+    r"(?:an? |any )?)?$"
 )
 _LINK = re.compile(
     r"\b(?:than|(?:as |when |if )?compared (?:with|to)|in comparison (?:with|to)|relative to"
@@ -83,8 +84,10 @@ _NOT_AN_ARM = re.compile(
 )
 _WITHIN_ARMS = re.compile(
     r"\b(?:both|all|each|either) (?:\w+ ){0,2}(?:groups?|arms?|treatments?|drugs|regimens|agents)\b"
-    r"|^both\b|\bbaseline\b|\bover time\b|\bfrom (?:[\d.]|t\d|pre|week|day)|\bwithin[- ]group|\bcorrelat|\bpredict"
+    r"|^both\b|\bbaseline\b|\bover time\b|\bfrom (?:[\d.]|t\d|pre|week|day)"
+    r"|\bwithin[- ]group|\bcorrelat|\bpredict"
 )
+_BETWEEN_ARM_FIGURES = re.compile(r"\b(?:vs|versus|ratio|relative risk|HR|RR|OR)\b")
 _NAMES_AN_ARM = re.compile(r"\b(?:group|arm|with|by|receiv\w+|treated|taking|given|assigned)\b")
 _NOT_A_FINDING = re.compile(
     r"\b(?:whether|hypothesi[sz]\w*|aim(?:s|ed)?|objective (?:was|of)|purpose|to (?:determine|test"
@@ -264,7 +267,7 @@ class _Reading:
             return False
         start, end = phrase.span
         wording, before, after = self.text[start:end], self.text[:start], self.text[end:]
-        tested = "significant" in wording or re.search(r"\b(?:vs|versus)\b", self.sentence)
+        tested = "significant" in wording or _BETWEEN_ARM_FIGURES.search(self.sentence)
         if not (tested or phrase.negated or any(significance(self.sentence))):
             return False
         acts_on_outcome = (
@@ -290,9 +293,8 @@ class _Reading:
             spans.append((between.start(), between.start() + len("between")))
             if between["and"] and not _UNNAMED_ARMS.match(between["first"]):
                 spans.append(between.span("and"))
-        elif not (self.links or _BOTH_ARMS.search(self.text) or _NO_EFFECT.search(self.text)):
-            if first.label == "SIMILAR":
-                return Dropped.NOT_BETWEEN_ARMS
+        elif first.label == "SIMILAR" and not (self.links or _BOTH_ARMS.search(self.text)):
+            return Dropped.NOT_BETWEEN_ARMS
         p_values = significance(self.sentence)
         if p_values and all(p_values):
             return Dropped.MIXED_DIRECTIONS

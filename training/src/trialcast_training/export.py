@@ -1,7 +1,7 @@
 """A network to ONNX with 8-bit weights, and back again.
 
 Only the stored weights are quantised; ONNX Runtime expands them on loading and computes in 32 bits.
-Quantised activations would share a scale across a batch, and so let rows change each other's answers.
+Quantised activations would share a scale across a batch, so rows would change each other's answers.
 The file keeps torch's parameter names, so training can continue from any version.
 """
 

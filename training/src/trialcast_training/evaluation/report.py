@@ -47,7 +47,7 @@ def write_report(path: Path, findings: Findings, experiments: Experiments | None
 
 def _curves(experiments: Experiments) -> list[_Figure]:
     base = experiments.base
-    short = "Short runs: the network alone, one seed, one epoch of fine-tuning. Bands are 95% intervals."
+    short = "Short runs of the network alone: one seed, one epoch of fine-tuning; 95% bands."
     return [
         _Figure(
             "Amount of pre-training data",
