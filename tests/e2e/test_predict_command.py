@@ -14,9 +14,9 @@ from tests.support.gateway import FIELDS, OPTIONS, gateway_in_process, run_comma
 from tests.support.models import write_tiny_forecaster
 from tests.support.servers import TRIALCAST
 from trialcast import Client, UnavailableError
+from trialcast.sources.tables_rows import MAX_LINE_CHARACTERS
 from trialcast.wiring import Backends
 from trialcast_services.cli.output import errors_as_messages
-from trialcast_services.cli.rows import MAX_LINE_CHARACTERS
 
 ANSWER = [
     *("result", "p_lower", "p_no_difference", "p_higher"),
@@ -177,11 +177,15 @@ def test_a_resaved_file_gives_the_clean_answers(run, tiny, file_of, saved):
     [
         ("empty.jsonl", "\n", "has no rows"),
         ("array.json", json.dumps([FIELDS], indent=1), "is not JSON Lines"),
-        ("table.txt", "intervention,comparator\n" * 1000, "is not JSON Lines"),
-        ("unicode.jsonl", f"{GOOD}\n{GOOD}\n".encode("utf-16"), "not UTF-8"),
-        ("table.csv", "intervention,comparator\n", "only JSON Lines"),
+        ("table.txt", "intervention,comparator\n" * 1000, '--column "outcome=HEADING"'),
+        ("old.xls", b"\xd0\xcf\x11\xe0" + bytes(500), "save it as XLSX"),
+        (
+            "late.csv",
+            b"intervention,comparator,outcome\n" + b"a,b,c\n" * 99 + b"\xb5g",
+            "--encoding",
+        ),
     ],
-    ids=["empty", "array", "table", "utf-16", "csv"],
+    ids=["empty", "array", "table", "xls", "encoding"],
 )
 def test_a_file_of_another_kind_is_named_and_nothing_is_written(
     run, file_of, tmp_path, name, content, cause

@@ -6,7 +6,8 @@ from pathlib import Path
 from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import LabelledProposal
 from trialcast.errors import InputError
-from trialcast_services.cli.rows import Row, reading_rows, source_name
+from trialcast.sources.tables import Layout, Row
+from trialcast_services.cli.rows import reading_rows, source_name
 
 # Rows that share one of these are resampled together.
 _ARTICLE_COLUMNS = ("article", "pmcid", "pmid", "nct_id")
@@ -18,11 +19,11 @@ _SPELLINGS = {
 
 
 def read_labelled(
-    path: Path, label_column: str, expected_column: str | None
+    path: Path, label_column: str, expected_column: str | None, layout: Layout | None = None
 ) -> tuple[list[LabelledProposal], list[Direction | None]]:
-    """Each row, and what was expected of it. A bad row stops it: skipping one would move the score."""
+    """Each row, and what was expected of it. A bad row stops it: a skip would move the score."""
     labelled, expected = [], []
-    with reading_rows(path) as rows:
+    with reading_rows(path, layout) as rows:
         for row in rows:
             try:
                 proposal = row.proposal()
@@ -30,7 +31,7 @@ def read_labelled(
                     raise InputError(f"{label_column} is missing; --label-column names another")
                 expected.append(_direction(row, expected_column or "expected"))
             except InputError as error:
-                raise InputError(f"{source_name(path)}: line {row.line}: {error}") from None
+                raise InputError(f"{source_name(path)}: {row.place}: {error}") from None
             article = next(filter(None, map(row.get, _ARTICLE_COLUMNS)), f"line {row.line}")
             labelled.append(LabelledProposal(proposal, result, str(article)))
     if expected_column and not any(expected):

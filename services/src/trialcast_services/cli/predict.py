@@ -1,9 +1,7 @@
 """`trialcast predict`."""
 
-import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,22 +9,17 @@ import typer
 from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import REQUIRED_FIELDS, Forecast, Proposal
 from trialcast.errors import InputError
-from trialcast_services.cli import output
+from trialcast.sources.tables import Row
+from trialcast.sources.tables_answers import Answerer, answer_columns
+from trialcast_services.cli import rows
 from trialcast_services.cli.output import JsonOption, ServerOption, printable, stdout
-from trialcast_services.cli.rows import (
-    STANDARD_STREAM,
-    Row,
-    reading_rows,
-    source_name,
-    writing_rows,
-)
+from trialcast_services.cli.rows import STANDARD_STREAM
 
 if TYPE_CHECKING:
     from trialcast import Client
 
 app = typer.Typer()
 
-_ROWS_AT_A_TIME = 64
 _WORDS = {
     Direction.LOWER: "lower with {intervention} than with {comparator}",
     Direction.NO_DIFFERENCE: "not significantly different between {intervention} and {comparator}",
@@ -43,13 +36,11 @@ def predict(
     outcome: Annotated[str | None, typer.Option(help="What is measured.")] = None,
     population: Annotated[str | None, typer.Option(help="Who takes part.")] = None,
     background: Annotated[str | None, typer.Option(help="What is known beforehand.")] = None,
-    source: Annotated[
-        Path | None,
-        typer.Option("--input", help="JSON Lines with those five columns; - is standard input."),
-    ] = None,
-    target: Annotated[
-        Path, typer.Option("--output", help="Write JSON Lines here.", show_default=False)
-    ] = STANDARD_STREAM,
+    source: rows.InputOption = None,
+    target: rows.OutputOption = STANDARD_STREAM,
+    column: rows.ColumnOption = None,
+    sheet: rows.SheetOption = None,
+    encoding: rows.EncodingOption = None,
     model: Annotated[str, typer.Option(metavar="NAME", help="Which model answers.")] = "default",
     model_version: Annotated[str | None, typer.Option(help="Pin a version.")] = None,
     server: ServerOption = None,
@@ -74,12 +65,14 @@ def predict(
     with Client(server) as client:
         ask = _with_one_version(client, model, model_version)
         if source is not None:
-            raise typer.Exit(_predict_file(ask, source, target))
+            answerer = Answerer(Forecast, Row.proposal, ask)
+            layout = rows.layout_of(column, sheet, encoding)
+            raise typer.Exit(rows.answer_file(answerer, source, target, layout))
         proposal = Proposal(**given)
         [forecast] = ask([proposal])
     if as_json or target != STANDARD_STREAM:
-        with writing_rows(target) as write:
-            write({**given, **_answer(forecast)})
+        with rows.writing_rows(target) as write:
+            write({**given, **answer_columns(forecast)})
     else:
         _show(proposal, forecast)
 
@@ -95,54 +88,6 @@ def _with_one_version(client: "Client", model: str, version: str | None) -> _Pre
         return forecasts
 
     return ask
-
-
-def _predict_file(ask: _Predict, source: Path, target: Path) -> int:
-    if source.is_file() and target.is_file() and source.samefile(target):
-        raise InputError(f"{target} is the input: give --output another name")
-    # Whatever feeds a pipe may wait for each answer before it sends the next row.
-    size = _ROWS_AT_A_TIME if source.is_file() else 1
-    done = failed = 0
-    first_error = ""
-    with reading_rows(source) as rows, writing_rows(target) as write:
-        while batch := list(itertools.islice(rows, size)):
-            for record in _answer_rows(ask, batch):
-                write(record)
-                done += 1
-                if record["error"]:
-                    failed += 1
-                    first_error = first_error or str(record["error"])
-    if failed:
-        output.print_error(
-            f"{failed:,} of {done:,} rows of {source_name(source)} failed, first {first_error}"
-        )
-        return output.NOTHING_DONE if failed == done else output.SOME_FAILED
-    if target != STANDARD_STREAM:
-        output.print_note(f"Forecasts written to {target}: {done:,}")
-    return 0
-
-
-def _answer_rows(ask: _Predict, rows: Sequence[Row]) -> Iterator[dict[str, object]]:
-    proposals: list[Proposal] = []
-    errors: dict[int, str] = {}
-    for row in rows:
-        try:
-            proposals.append(row.proposal())
-        except InputError as error:
-            errors[row.line] = f"line {row.line}: {error}"
-    forecasts = iter(ask(proposals))
-    for row in rows:
-        failed = row.line in errors
-        yield row.beside(_failure(errors[row.line]) if failed else _answer(next(forecasts)))
-
-
-def _answer(forecast: Forecast) -> Mapping[str, object]:
-    return {**asdict(forecast), "evidence": [], "error": None}
-
-
-def _failure(error: str) -> Mapping[str, object]:
-    blank = dict.fromkeys(field.name for field in fields(Forecast))
-    return {**blank, "warnings": [], "evidence": [], "error": error}
 
 
 def _show(proposal: Proposal, forecast: Forecast) -> None:

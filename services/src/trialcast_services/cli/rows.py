@@ -1,58 +1,68 @@
-"""Rows of the user's own, read from JSON Lines and written back with answers beside them."""
+"""A command's `--input` and `--output` files: their options, and the run over their rows."""
 
 import itertools
-import json
-import math
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated
 
-from trialcast.domain.proposals import MAX_CHARACTERS, REQUIRED_FIELDS, Proposal
+import typer
+
+from trialcast.domain.proposals import MAX_CHARACTERS, REQUIRED_FIELDS
 from trialcast.errors import InputError
+from trialcast.sources.tables import Layout, Row, read_table
+from trialcast.sources.tables_answers import ROWS_AT_A_TIME, Answer, Answerer, Question
+from trialcast.sources.tables_columns import plain_heading
+from trialcast.sources.tables_writing import Write, writing_table
 from trialcast.stores.blobs import replacing
-from trialcast_services.cli.output import json_line, print_json
+from trialcast_services.cli import output
 
-MAX_LINE_CHARACTERS = 1_000_000
 STANDARD_STREAM = Path("-")
 
-# So many bad lines at the start mean a file of another kind.
-_LINES_TO_JUDGE = 20
-_SPREADSHEETS = (".csv", ".tsv", ".xls", ".xlsx")
+InputOption = Annotated[
+    Path | None,
+    typer.Option("--input", help="A CSV, TSV, XLSX or JSON Lines file; - is standard input."),
+]
+OutputOption = Annotated[
+    Path,
+    typer.Option("--output", help="Write a .csv, .tsv, .xlsx or .jsonl file.", show_default=False),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="FIELD=HEADING", help="Which column of --input holds a field."
+    ),
+]
+SheetOption = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="Which sheet of --input to read.")
+]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The encoding of --input, if not UTF-8."),
+]
+
+_SECONDS_BETWEEN_PROGRESS_LINES = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    line: int
-    columns: Mapping[str, object] = field(default_factory=dict)
-    error: str = ""  # why the line could not be read
-
-    def get(self, name: str) -> object:
-        """Other letter case is accepted, or a "Background" would be left out in silence."""
-        relaxed = {key.strip().lower(): value for key, value in self.columns.items()}
-        return self.columns.get(name, relaxed.get(name.strip().lower()))
-
-    def proposal(self) -> Proposal:
-        if self.error:
-            raise InputError(self.error)
-        texts = {name: text for name in MAX_CHARACTERS if (text := self.get(name)) is not None}
-        for name in REQUIRED_FIELDS:
-            if name not in texts:
-                raise InputError(f"{name} is missing")
-        return Proposal(**texts)  # type: ignore[arg-type]  # it refuses what is not text
-
-    def beside(self, answer: Mapping[str, object]) -> dict[str, object]:
-        """A column named like one of the answer's is kept, as `input_NAME`."""
-        kept = {}
-        for name, value in self.columns.items():
-            if name in answer:
-                while name in answer or name in self.columns:
-                    name = f"input_{name}"
-            kept[name] = value
-        return {**kept, **answer}
+def layout_of(
+    columns: Sequence[str] | None,
+    sheet: str | None,
+    encoding: str | None,
+    required: Sequence[str] = REQUIRED_FIELDS,
+) -> Layout:
+    known = list(dict.fromkeys([*required, *MAX_CHARACTERS]))
+    chosen = {}
+    for option in columns or ():
+        name, equals, heading = option.partition("=")
+        if not equals or plain_heading(name) not in known:
+            raise InputError(
+                f'--column "{option}" must read FIELD=HEADING; the fields are {", ".join(known)}'
+            )
+        chosen[plain_heading(name)] = heading
+    return Layout(columns=chosen, sheet=sheet, encoding=encoding, required=required)
 
 
 def source_name(path: Path) -> str:
@@ -60,100 +70,107 @@ def source_name(path: Path) -> str:
 
 
 @contextmanager
-def reading_rows(path: Path) -> Iterator[Iterator[Row]]:
-    _refuse_a_spreadsheet(path)
+def reading_rows(path: Path, layout: Layout | None = None) -> Iterator[Iterator[Row]]:
     with ExitStack() as stack:
         try:
             source = sys.stdin.fileno() if path == STANDARD_STREAM else path
-            file = stack.enter_context(
-                open(source, encoding="utf-8-sig", errors="surrogateescape")  # noqa: PTH123
-            )
+            file = stack.enter_context(open(source, "rb"))  # noqa: PTH123
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-        rows = _rows(file)
-        first = []
-        for row in itertools.islice(rows, _LINES_TO_JUDGE):
-            first.append(row)
-            if not row.error:
-                break
-        if not first:
-            raise InputError(f"{source_name(path)} has no rows")
-        if first[-1].error:
-            raise InputError(
-                f"{source_name(path)} is not JSON Lines, one object on each line: "
-                f"line {first[0].line} is {first[0].error}"
-            )
-        yield itertools.chain(first, rows)
+        rows = read_table(file, source_name(path), layout)
+        yield itertools.chain([next(rows)], rows)
 
 
 @contextmanager
-def writing_rows(path: Path) -> Iterator[Callable[[Mapping[str, object]], object]]:
+def writing_rows(path: Path) -> Iterator[Write]:
     """A file appears whole when the block ends well, and is otherwise left as it was."""
     if path == STANDARD_STREAM:
-        yield print_json
+        yield output.print_json
         return
-    _refuse_a_spreadsheet(path)
     with ExitStack() as stack:
         try:
             # A pipe or a device cannot be replaced.
             direct = path.exists() and not path.is_file()
             target = path if direct else stack.enter_context(replacing(path.resolve()))
-            file = stack.enter_context(target.open("w", encoding="utf-8"))
+            file = stack.enter_context(target.open("wb"))
             if path.is_file():
                 shutil.copymode(path, target)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        yield lambda record: file.write(json_line(record))
+        yield stack.enter_context(writing_table(file, str(path)))
 
 
-def _refuse_a_spreadsheet(path: Path) -> None:
-    if path.suffix.lower() in _SPREADSHEETS:
-        raise InputError(f"{path} names a spreadsheet, and only JSON Lines is supported")
+def refuse_to_overwrite(source: Path, target: Path) -> None:
+    if source.is_file() and target.is_file() and source.samefile(target):
+        raise InputError(f"{target} is the input: give --output another name")
 
 
-def _rows(file: TextIO) -> Iterator[Row]:
-    for number in itertools.count(1):
-        line = file.readline(MAX_LINE_CHARACTERS + 1)
-        if not line:
-            return
-        if len(line.rstrip("\n")) > MAX_LINE_CHARACTERS:
-            yield Row(number, error=f"longer than {MAX_LINE_CHARACTERS:,} characters")
-            while line and not line.endswith("\n"):
-                line = file.readline(MAX_LINE_CHARACTERS)
-        elif line.strip():
-            yield _parse(number, line)
+def answer_file(
+    answerer: Answerer[Question, Answer],
+    source: Path,
+    target: Path,
+    layout: Layout,
+    at_a_time: int = ROWS_AT_A_TIME,
+) -> int:
+    """Writes every row with its answer or its error, and gives the exit status."""
+    refuse_to_overwrite(source, target)
+    total = None
+    if source.is_file():
+        # A fault of the whole file, such as its encoding, shows before any work is done.
+        with reading_rows(source, layout) as rows:
+            _note_headings(next(rows))
+            total = 1 + sum(1 for _ in rows)
+    else:
+        at_a_time = 1  # whatever feeds a pipe may wait for each answer before it sends more
+    with reading_rows(source, layout) as rows:
+        records = answerer.records(rows, at_a_time)
+        return write_answers(records, total, source_name(source), target)
 
 
-def _parse(number: int, line: str) -> Row:
-    try:
-        line.encode()  # fails on the bytes that could not be decoded
-        columns = json.loads(
-            line.removeprefix("\ufeff"),  # files that were joined each bring their own mark
-            object_pairs_hook=_without_repeats,
-            parse_float=_finite,
-            parse_constant=lambda _: None,  # Python writes a missing value as NaN
-        )
-    except UnicodeError:
-        return Row(number, error="not UTF-8 text")
-    except json.JSONDecodeError as error:
-        return Row(number, error=f"not valid JSON ({error.msg}: character {error.pos + 1})")
-    except (ValueError, RecursionError) as error:
-        return Row(number, error=f"not usable JSON ({error})")
-    if not isinstance(columns, dict):
-        return Row(number, error="not a JSON object")
-    return Row(number, columns)
+def write_answers(
+    records: Iterable[dict[str, object]], total: int | None, name: str, target: Path
+) -> int:
+    done = failed = 0
+    first_error = ""
+    with writing_rows(target) as write, _progress(total, target) as show:
+        for done, record in enumerate(records, 1):
+            write(record)
+            show(done)
+            if record["error"]:
+                failed += 1
+                first_error = first_error or str(record["error"])
+    if target != STANDARD_STREAM:
+        output.print_note(f"Rows written to {target}: {done:,}")
+    if not failed:
+        return 0
+    output.print_error(f"{failed:,} of {done:,} rows of {name} failed, first {first_error}")
+    return output.NOTHING_DONE if failed == done else output.SOME_FAILED
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    columns: dict[str, object] = {}
-    for name, value in pairs:
-        if name in columns:
-            raise ValueError(f"{name} appears twice")
-        columns[name] = value
-    return columns
+def _note_headings(row: Row) -> None:
+    for name, heading in row.headings.items():
+        if heading and plain_heading(heading) != name:
+            output.print_note(f'Reading "{heading}" as the {name}.')
 
 
-def _finite(text: str) -> float:
-    if math.isinf(number := float(text)):
-        raise ValueError("a number is too large")
-    return number
+@contextmanager
+def _progress(total: int | None, target: Path) -> Iterator[Callable[[int], object]]:
+    """A bar in a terminal, and a line now and then in a log."""
+    if target == STANDARD_STREAM and sys.stdout.isatty():
+        yield lambda _: None  # the rows themselves show it
+    elif output.stderr.is_terminal:
+        from rich.progress import Progress
+
+        with Progress(console=output.stderr, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("Answering", total=total)
+            yield lambda done: bar.update(task, completed=done)
+    else:
+        last = time.monotonic()
+
+        def show(done: int) -> None:
+            nonlocal last
+            if total and time.monotonic() - last >= _SECONDS_BETWEEN_PROGRESS_LINES:
+                last = time.monotonic()
+                output.print_note(f"Answered {done:,} of {total:,} rows")
+
+        yield show
