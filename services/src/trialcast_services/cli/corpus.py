@@ -195,7 +195,7 @@ def _find(paths: list[Path], tally: _Tally) -> list[Path]:
 
 def _print_example(ids: "ArticleIds", example: "Example", as_json: bool) -> None:
     if as_json:
-        names = "background sentence masked label direction reversed reversed_label".split()  # noqa: SIM905
+        names = "background sentence masked label direction reversed reversed_label".split()
         print_json({"pmid": ids.pmid, **{name: getattr(example, name) for name in names}})
     else:
         heading = f"{next(iter(ids.keys()), 'no id')}  {example.label} ({example.direction})"
