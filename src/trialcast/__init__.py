@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trialcast.api.client import Client
+    from trialcast.domain.evidence import Citation
     from trialcast.domain.labels import Direction
     from trialcast.domain.proposals import Forecast, Proposal
+    from trialcast.domain.readings import Reading
     from trialcast.errors import InputError, NotFoundError, TrialcastError, UnavailableError
     from trialcast.stores.model_versions import ModelVersion
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
+    "Citation",
     "Client",
     "Direction",
     "Forecast",
@@ -22,12 +25,14 @@ __all__ = [
     "ModelVersion",
     "NotFoundError",
     "Proposal",
+    "Reading",
     "TrialcastError",
     "UnavailableError",
 ]
 
 # Imported on first use, so that importing one module of the library does not import the rest.
 _MODULE_OF = {
+    "Citation": "domain.evidence",
     "Client": "api.client",
     "Direction": "domain.labels",
     "Forecast": "domain.proposals",
@@ -35,6 +40,7 @@ _MODULE_OF = {
     "ModelVersion": "stores.model_versions",
     "NotFoundError": "errors",
     "Proposal": "domain.proposals",
+    "Reading": "domain.readings",
     "TrialcastError": "errors",
     "UnavailableError": "errors",
 }

@@ -38,8 +38,8 @@ def test_many_proposals_get_the_live_versions_answers_in_order(client, registry)
     proposals.append(Proposal(intervention="rest", comparator="rest", outcome="pain"))
     expected = Forecaster(registry.folder(registry.live().version)).forecast(proposals)
     assert expected[-1].warnings
-    assert client.predict_many(iter(proposals)) == expected
-    assert client.predict(proposals[7]) == expected[7]
+    assert client.predict_many(iter(proposals), cite=False) == expected
+    assert client.predict(proposals[7], cite=False) == expected[7]
     assert client.predict_many([]) == []
 
 
@@ -56,7 +56,7 @@ def test_models_lists_the_registry(client, registry, tmp_path):
     refused = registry.register(write_tiny_forecaster(tmp_path / "refused", 1)).version
     registry.refuse(refused, "worse")
     assert list(map(asdict, client.models())) == list(map(asdict, registry.list()))
-    assert len(client.models()) == 3
+    assert [one.name for one in client.models()].count("default") == 3
 
 
 def test_errors_name_what_is_missing_or_malformed(client):

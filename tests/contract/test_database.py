@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 
 from tests.support.corpus import backends_fixture, backends_for
 from trialcast.errors import InputError, UnavailableError
-from trialcast.stores import registry, runs  # noqa: F401 - they declare their tables
+from trialcast.stores import registry, runs, search_index  # noqa: F401 - they declare their tables
 from trialcast.stores.corpus_tables import counters
 from trialcast.stores.database import metadata
 from trialcast.wiring import Backends
@@ -30,8 +30,13 @@ def values(connection):
 
 
 def test_the_migrations_build_the_declared_tables(backends):
+    def is_declared(name, *_):
+        # Each store has its own kind of full-text index, which only the migration names.
+        return not (name or "").startswith(("search_text", "search_entries_by_term"))
+
     with backends.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, metadata) == []
 
 
 @pytest.mark.parametrize("mode", ["embedded", "stores_env"])

@@ -31,7 +31,7 @@ def tiny(tmp_path):
 def release(backends, tiny, tmp_path):
     """The registry as seen by a release that bundles the version with this seed."""
     return lambda seed, cache=tmp_path / "cache": ModelRegistry(
-        backends.database, backends.blobs, cache, tiny(seed)
+        backends.database, backends.blobs, cache, [tiny(seed)]
     )
 
 

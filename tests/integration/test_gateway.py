@@ -15,11 +15,12 @@ from structlog.testing import capture_logs
 from localcluster.process import free_port
 from tests.support.gateway import FIELDS, PATIENCE, events, gateway_in_process, start_gateway
 from tests.support.models import write_tiny_forecaster
+from trialcast.api.client import MAX_ROWS_PER_CALL
 from trialcast.domain.proposals import MAX_CHARACTERS
 from trialcast.inference.manifest import NETWORK_FILE, Manifest, file_digest
 from trialcast.v1 import trial_service_pb2 as pb
 from trialcast.wiring import Backends
-from trialcast_services.gateway.service import MAX_BATCH_PROPOSALS, MAX_MESSAGE_BYTES
+from trialcast_services.gateway.service import MAX_MESSAGE_BYTES
 
 
 class GatedBackends(Backends):
@@ -97,13 +98,13 @@ def test_a_batch_answers_its_good_rows_in_place(caller):
 
 
 def test_a_batch_is_taken_up_to_its_limit(caller):
-    full = [{}] * MAX_BATCH_PROPOSALS
-    assert len(caller.stub.BatchPredictTrials(batch(*full)).rows) == MAX_BATCH_PROPOSALS
+    full = [{}] * MAX_ROWS_PER_CALL
+    assert len(caller.stub.BatchPredictTrials(batch(*full)).rows) == MAX_ROWS_PER_CALL
     call = caller.stub.BatchPredictTrials.future(batch(*full, {}))
     assert call.code() == StatusCode.INVALID_ARGUMENT
-    assert f"the limit is {MAX_BATCH_PROPOSALS}" in call.details()
+    assert f"the limit is {MAX_ROWS_PER_CALL}" in call.details()
     largest = {field: "𝛼" * limit for field, limit in MAX_CHARACTERS.items()}
-    assert batch(*[largest] * MAX_BATCH_PROPOSALS).ByteSize() < MAX_MESSAGE_BYTES
+    assert batch(*[largest] * MAX_ROWS_PER_CALL).ByteSize() < MAX_MESSAGE_BYTES
 
 
 def test_reflection_describes_the_services(caller):

@@ -1,19 +1,38 @@
-"""One client for forecasts made in this process and for those made by a gateway."""
+"""One client for answers made in this process and for those made by a gateway."""
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol, Self
+import datetime
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
 
+from trialcast.domain.evidence import DEFAULT_RESULTS, Citation, Query
 from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.domain.readings import Reading
+from trialcast.errors import InputError
 from trialcast.settings import Settings
+from trialcast.sources.report_requests import ARTICLE_ID, REPORT
 from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion, check_name
 
+MAX_ROWS_PER_CALL = 256
 # Few enough for a small gateway to answer well within the timeout.
-_ROWS_PER_CALL = 64
+_FORECASTS_PER_CALL = 64
+
+_Answer = TypeVar("_Answer", Forecast, Reading)
 
 
 class _Service(Protocol):
-    def predict(self, proposals: Sequence[Proposal], model: str, version: str) -> list[Forecast]:
-        """An empty `version` means the live one."""
+    """An empty `version` means the live one."""
+
+    def predict(
+        self, proposals: Sequence[Proposal], model: str, version: str, cite: bool
+    ) -> list[Forecast]: ...
+
+    def infer(
+        self, report: bytes | str, questions: Sequence[Proposal], version: str
+    ) -> list[Reading]: ...
+
+    def search(self, query: Query) -> list[Citation]: ...
 
     def models(self) -> list[ModelVersion]: ...
 
@@ -41,10 +60,15 @@ class Client:
             self._service = LocalService(Backends(settings))
 
     def predict(
-        self, proposal: Proposal, *, model: str = DEFAULT_MODEL, model_version: str | None = None
+        self,
+        proposal: Proposal,
+        *,
+        model: str = DEFAULT_MODEL,
+        model_version: str | None = None,
+        cite: bool = True,
     ) -> Forecast:
         """The answer of `model`'s live version, or of `model_version` if that is given."""
-        return self.predict_many([proposal], model=model, model_version=model_version)[0]
+        return self.predict_many([proposal], model=model, model_version=model_version, cite=cite)[0]
 
     def predict_many(
         self,
@@ -52,16 +76,60 @@ class Client:
         *,
         model: str = DEFAULT_MODEL,
         model_version: str | None = None,
+        cite: bool = True,
     ) -> list[Forecast]:
-        """A forecast for each proposal, in order, all from one version."""
+        """A forecast for each proposal, in order, all from one version.
+
+        `cite=False` leaves the corpus alone, and changes no probability.
+        """
         check_name("model", model)
-        version = check_name("model_version", model_version) if model_version else ""
-        rows = list(proposals)
-        forecasts: list[Forecast] = []
-        for start in range(0, len(rows), _ROWS_PER_CALL):
-            forecasts += self._service.predict(rows[start : start + _ROWS_PER_CALL], model, version)
-            version = forecasts[0].model_version
-        return forecasts
+        return _from_one_version(
+            lambda rows, version: self._service.predict(rows, model, version, cite),
+            proposals,
+            model_version,
+            _FORECASTS_PER_CALL,
+        )
+
+    def infer(
+        self,
+        report: str | PathLike[str] | bytes,
+        questions: Iterable[Proposal],
+        *,
+        model_version: str | None = None,
+    ) -> list[Reading]:
+        """What a finished trial's report says about each question, in order.
+
+        `report` is a path, a file's content, or a string that is a PMID or PMCID.
+        """
+        is_id = isinstance(report, str) and ARTICLE_ID.fullmatch(report)
+        path = None if is_id or isinstance(report, bytes) else Path(report)
+        sent = report if isinstance(report, bytes) else _content(path) if path else str(report)
+        try:
+            return _from_one_version(
+                lambda rows, version: self._service.infer(sent, rows, version),
+                questions,
+                model_version,
+                MAX_ROWS_PER_CALL,
+            )
+        except InputError as error:
+            # The path stays here: a gateway has no use for it.
+            name, _, fault = str(error).partition(": ")
+            if path and name == REPORT:
+                raise InputError(f"{path}: {fault}") from None
+            raise
+
+    def search(
+        self,
+        text: str,
+        before: str | datetime.date | None = None,
+        limit: int = DEFAULT_RESULTS,
+    ) -> list[Citation]:
+        """The corpus's findings, best first, from articles known to be out by `before`."""
+        if isinstance(before, datetime.date):
+            before = before.isoformat()[:10]
+        if before == "":
+            raise InputError("before is empty: give a date, or leave it out")
+        return self._service.search(Query(text, before or "", limit))
 
     def models(self) -> list[ModelVersion]:
         """Every version of every model, newest first."""
@@ -75,3 +143,27 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _from_one_version(
+    ask: Callable[[Sequence[Proposal], str], list[_Answer]],
+    proposals: Iterable[Proposal],
+    pinned: str | None,
+    rows_per_call: int,
+) -> list[_Answer]:
+    version = check_name("model_version", pinned) if pinned else ""
+    rows = list(proposals)
+    answers: list[_Answer] = []
+    for start in range(0, len(rows), rows_per_call):
+        answers += ask(rows[start : start + rows_per_call], version)
+        version = answers[0].model_version
+    return answers
+
+
+def _content(path: Path) -> bytes:
+    """Enough of a file to read it, or to tell that it is too large."""
+    from trialcast.sources.markup import reading
+    from trialcast.sources.reports import MAX_REPORT_BYTES
+
+    with reading(path), path.open("rb") as file:
+        return file.read(MAX_REPORT_BYTES + 1)

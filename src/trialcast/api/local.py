@@ -1,21 +1,37 @@
-"""Forecasts made in this process, from the versions that the stores hold."""
+"""Answers made in this process, from the versions and the corpus that the stores hold."""
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from trialcast.domain.articles import Article
+from trialcast.domain.evidence import (
+    EMPTY_CORPUS_NOTE,
+    UNAVAILABLE_NOTE,
+    Citation,
+    Evidence,
+    Query,
+)
 from trialcast.domain.proposals import Forecast, Proposal
-from trialcast.stores.model_versions import BundledModel, ModelVersion
+from trialcast.domain.readings import Reading
+from trialcast.errors import InputError, UnavailableError
+from trialcast.inference.manifest import Manifest
+from trialcast.sources.report_requests import requested_report
+from trialcast.stores.model_versions import READER_MODEL, BundledModels, ModelVersion
 from trialcast.wiring import Backends
 
 if TYPE_CHECKING:
     from trialcast.inference.forecaster import Forecaster
+    from trialcast.inference.reader import Reader
     from trialcast.inference.scorer import Scorer
     from trialcast.stores.registry import ModelRegistry
 
-_MAX_LOADED_VERSIONS = 4
+_MAX_LOADED_VERSIONS = 6
+
+_Model = TypeVar("_Model", "Forecaster", "Reader")
 
 
 class LocalService:
@@ -30,17 +46,47 @@ class LocalService:
         self._loaded = lru_cache(_MAX_LOADED_VERSIONS)(self._load)
 
     @property
-    def registry(self) -> "ModelRegistry | BundledModel":
+    def registry(self) -> "ModelRegistry | BundledModels":
         """Asked anew each time: another process may store the home's first version."""
         return self._backends.registry if self._backends.has_state else self._bundled
 
-    def forecaster(self, version: str) -> "Forecaster":
+    def model(self, version: str) -> "Forecaster | Reader":
         # Callers that arrive together would each load their own copy.
         with self._loading:
             return self._loaded(version)
 
-    def predict(self, proposals: Sequence[Proposal], model: str, version: str) -> list[Forecast]:
-        return self.forecaster(version or self.registry.live(model).version).forecast(proposals)
+    def predict(
+        self, proposals: Sequence[Proposal], model: str, version: str, cite: bool
+    ) -> list[Forecast]:
+        from trialcast.inference.forecaster import Forecaster
+
+        forecaster = expect(Forecaster, self.model(version or self.registry.live(model).version))
+        forecasts = forecaster.forecast(proposals)
+        return cited(forecasts, proposals, self.evidence) if cite else forecasts
+
+    def evidence(self, proposal: Proposal) -> Evidence:
+        if not self._backends.has_state:
+            return Evidence((), EMPTY_CORPUS_NOTE)
+        from trialcast.corpus.citing import evidence_for
+
+        return evidence_for(self._backends.database, proposal)
+
+    def infer(
+        self, report: bytes | str, questions: Sequence[Proposal], version: str
+    ) -> list[Reading]:
+        from trialcast.inference.reader import Reader
+
+        article = self.article(report)
+        reader = expect(Reader, self.model(version or self.registry.live(READER_MODEL).version))
+        return reader.read(article, questions)
+
+    def article(self, report: bytes | str) -> Article:
+        return requested_report(report, self._backends.settings)
+
+    def search(self, query: Query) -> list[Citation]:
+        from trialcast.corpus.search import search
+
+        return search(self._backends.database, query) if self._backends.has_state else []
 
     def models(self) -> list[ModelVersion]:
         return self.registry.list()
@@ -50,11 +96,42 @@ class LocalService:
         self._backends.close()
 
     @cached_property
-    def _bundled(self) -> BundledModel:
-        return BundledModel()
+    def _bundled(self) -> BundledModels:
+        return BundledModels()
 
-    def _load(self, version: str) -> "Forecaster":
+    def _load(self, version: str) -> "Forecaster | Reader":
+        folder = self.registry.folder(version)
+        scorer = self._scorer(version, folder) if self._scorer else None
+        if Manifest.read(folder).kind == "reader":
+            from trialcast.inference.reader import Reader
+
+            return Reader(folder, scorer)
         from trialcast.inference.forecaster import Forecaster
 
-        folder = self.registry.folder(version)
-        return Forecaster(folder, self._scorer(version, folder) if self._scorer else None)
+        return Forecaster(folder, scorer)
+
+
+def expect(kind: type[_Model], model: "Forecaster | Reader") -> _Model:
+    if not isinstance(model, kind):
+        raise InputError(
+            f"{model.manifest.version} is a {model.manifest.kind}, not a {kind.__name__.lower()}"
+        )
+    return model
+
+
+def cited(
+    forecasts: Sequence[Forecast],
+    proposals: Sequence[Proposal],
+    evidence_for: Callable[[Proposal], Evidence],
+) -> list[Forecast]:
+    """A corpus that is down costs the citations, and neither the forecasts nor a wait for each."""
+    found = []
+    try:
+        for proposal in proposals:
+            found.append(evidence_for(proposal))
+    except UnavailableError:
+        found += [Evidence((), UNAVAILABLE_NOTE)] * (len(proposals) - len(found))
+    return [
+        replace(forecast, evidence=evidence.citations, evidence_note=evidence.note)
+        for forecast, evidence in zip(forecasts, found, strict=True)
+    ]

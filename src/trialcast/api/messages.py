@@ -5,8 +5,10 @@ from datetime import UTC
 
 from grpc import StatusCode
 
+from trialcast.domain.evidence import Citation
 from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import MAX_CHARACTERS, Forecast, Proposal
+from trialcast.domain.readings import NOT_REPORTED, Reading
 from trialcast.errors import InputError, NotFoundError, TrialcastError, UnavailableError
 from trialcast.inference.calls import DeadlineError, OverloadedError
 from trialcast.stores.model_versions import ModelVersion
@@ -40,8 +42,25 @@ def encode_proposal(proposal: Proposal) -> pb.Proposal:
     return pb.Proposal(**asdict(proposal))
 
 
-def decode_proposal(message: pb.Proposal | pb.PredictTrialRequest) -> Proposal:
-    return Proposal(**{field: getattr(message, field) for field in MAX_CHARACTERS})
+def proposal_fields(message: pb.Proposal | pb.PredictTrialRequest) -> dict[str, str]:
+    return {field: getattr(message, field) for field in MAX_CHARACTERS}
+
+
+def encode_citation(citation: Citation) -> pb.Citation:
+    return pb.Citation(**asdict(citation) | {"direction": _RESULT_OF[citation.direction]})
+
+
+def decode_citation(message: pb.Citation) -> Citation:
+    return Citation(
+        pmid=message.pmid,
+        sentence=message.sentence,
+        direction=_DIRECTION_OF[message.direction],
+        title=message.title,
+        year=message.year if message.HasField("year") else None,
+        link=message.link,
+        concern=message.concern,
+        reversed=message.reversed,
+    )
 
 
 def encode_forecast(forecast: Forecast) -> pb.PredictTrialResponse:
@@ -52,6 +71,9 @@ def encode_forecast(forecast: Forecast) -> pb.PredictTrialResponse:
         p_higher=forecast.p_higher,
         model_version=forecast.model_version,
         warnings=forecast.warnings,
+        hit_rate=forecast.hit_rate,
+        evidence=map(encode_citation, forecast.evidence),
+        evidence_note=forecast.evidence_note,
     )
 
 
@@ -61,6 +83,28 @@ def decode_forecast(message: pb.PredictTrialResponse) -> Forecast:
         p_lower=message.p_lower,
         p_no_difference=message.p_no_difference,
         p_higher=message.p_higher,
+        model_version=message.model_version,
+        warnings=tuple(message.warnings),
+        hit_rate=message.hit_rate if message.HasField("hit_rate") else None,
+        evidence=tuple(map(decode_citation, message.evidence)),
+        evidence_note=message.evidence_note,
+    )
+
+
+def encode_reading(reading: Reading) -> pb.Reading:
+    given = reading.result
+    result = _RESULT_OF[given] if isinstance(given, Direction) else pb.RESULT_NOT_REPORTED
+    return pb.Reading(**asdict(reading) | {"result": result})
+
+
+def decode_reading(message: pb.Reading) -> Reading:
+    return Reading(
+        result=_DIRECTION_OF.get(message.result) or NOT_REPORTED,
+        p_lower=message.p_lower,
+        p_no_difference=message.p_no_difference,
+        p_higher=message.p_higher,
+        quote=message.quote,
+        section=message.section,
         model_version=message.model_version,
         warnings=tuple(message.warnings),
     )

@@ -23,6 +23,7 @@ from trialcast.domain.examples import Example
 from trialcast.stores import corpus_tables as tables
 from trialcast.stores.batching import batched
 from trialcast.stores.parquet import write_rows
+from trialcast.stores.search_index import Described, reindex
 
 _VALUES_PER_QUERY = 5_000
 
@@ -92,6 +93,8 @@ class Update:
 
         self._delete(tables.articles.c.owner, self._old_articles.keys() - articles.keys())
         self._upsert(tables.articles, _changed(articles, self._old_articles))
+        old, new = _described(self._old_articles), _described(articles)
+        reindex(self._connection, old - new, sorted(new - old))
         self._upsert(tables.records, _changed(self._records, self._old_records))
         self._upsert(tables.extracts, _changed(self._extracts, self._old_extracts))
         self._upsert(tables.counters, [{"name": n, "value": v} for n, v in self._counters.items()])
@@ -223,6 +226,10 @@ class Update:
             updates = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
             upsert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
             self._connection.execute(upsert, rows)
+
+
+def _described(articles: dict[str, _Article]) -> set[Described]:
+    return {Described(a.extract, a.title, a.published) for a in articles.values() if a.extract}
 
 
 def _changed(new: dict[Any, Any], old: dict[Any, Any]) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from trialcast.domain.evidence import Citation
 from trialcast.domain.labels import Direction
 from trialcast.errors import InputError
 
@@ -53,6 +54,15 @@ class Forecast:
     p_higher: float
     model_version: str
     warnings: tuple[str, ...] = ()
+    hit_rate: float | None = None  # how often forecasts this confident were right on validation
+    evidence: tuple[Citation, ...] = ()  # related findings, closest first
+    evidence_note: str = ""  # what the citations are, or why there are none
+
+    @property
+    def evidence_counts(self) -> dict[Direction, int]:
+        """How many of the citations point each way."""
+        directions = [citation.direction for citation in self.evidence]
+        return {direction: directions.count(direction) for direction in Direction}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,17 @@
-"""What is known of a model version, and the one that needs no store: the bundled model."""
+"""What is known of a model version, and those that need no store: the bundled models."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Self
 
 from trialcast.errors import InputError, NotFoundError
-from trialcast.inference.manifest import BUNDLED_FORECASTER, Manifest
+from trialcast.inference.manifest import BUNDLED_FORECASTER, MANIFEST_FILE, Manifest
 
 DEFAULT_MODEL = "default"
+READER_MODEL = "reader"
 
 # Names and versions become blob keys, folders and Triton model names.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -23,6 +24,10 @@ def check_name(field: str, text: str) -> str:
             "starting with a letter or digit"
         )
     return text
+
+
+def usual_name(manifest: Manifest) -> str:
+    return READER_MODEL if manifest.kind == "reader" else DEFAULT_MODEL
 
 
 def no_such_version(version: str) -> NotFoundError:
@@ -58,25 +63,41 @@ class ModelVersion:
         )
 
 
-class BundledModel:
+class BundledModels:
     """Reads like a registry in which nothing was ever stored."""
 
-    def __init__(self, folder: Path = BUNDLED_FORECASTER) -> None:
-        self._folder = folder
-        self.manifest = Manifest.read(folder)
+    def __init__(self, folders: Iterable[Path] | None = None) -> None:
+        if folders is None:
+            manifests = BUNDLED_FORECASTER.parent.glob(f"*/{MANIFEST_FILE}")
+            folders = sorted(path.parent for path in manifests)
+        self.manifests: dict[str, Manifest] = {}  # by version
+        self._folders: dict[str, Path] = {}
+        for folder in folders:
+            manifest = Manifest.read(folder)
+            self.manifests[manifest.version] = manifest
+            self._folders[manifest.version] = folder
 
     def live(self, name: str = DEFAULT_MODEL) -> ModelVersion:
-        if check_name("model", name) != DEFAULT_MODEL:
-            raise no_live_version(name)
-        return ModelVersion.of(self.manifest, DEFAULT_MODEL, live=True, bundled=True)
+        check_name("model", name)
+        for version in self.list():
+            if version.name == name:
+                return version
+        raise no_live_version(name)
 
     def histories(self) -> dict[str, list[str]]:
-        return {DEFAULT_MODEL: [self.manifest.version]}
+        return {usual_name(manifest): [version] for version, manifest in self.manifests.items()}
 
     def folder(self, version: str) -> Path:
-        if check_name("model_version", version) != self.manifest.version:
+        if check_name("model_version", version) not in self._folders:
             raise no_such_version(version)
-        return self._folder
+        return self._folders[version]
 
     def list(self) -> list[ModelVersion]:
-        return [self.live()]
+        return newest_first(
+            ModelVersion.of(manifest, usual_name(manifest), live=True, bundled=True)
+            for manifest in self.manifests.values()
+        )
+
+
+def newest_first(versions: Iterable[ModelVersion]) -> list[ModelVersion]:
+    return sorted(versions, key=lambda one: (one.created, one.version), reverse=True)

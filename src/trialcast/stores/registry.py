@@ -10,16 +10,19 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from trialcast.errors import InputError
-from trialcast.inference.manifest import BUNDLED_FORECASTER, MANIFEST_FILE, Manifest, file_digest
+from trialcast.inference.manifest import MANIFEST_FILE, Manifest, file_digest
 from trialcast.stores.blobs import Blobs, check_key, replacing
 from trialcast.stores.database import Database, metadata
 from trialcast.stores.model_versions import (
     DEFAULT_MODEL,
-    BundledModel,
+    READER_MODEL,
+    BundledModels,
     ModelVersion,
     check_name,
+    newest_first,
     no_live_version,
     no_such_version,
+    usual_name,
 )
 
 _versions = sa.Table(
@@ -41,7 +44,7 @@ _promotions = sa.Table(
 
 
 class ModelRegistry:
-    """The bundled model lies under the default model's promotions without being stored.
+    """A bundled version lies under its model's promotions without being stored.
 
     An upgrade therefore replaces it, and leaves whatever was promoted over it.
     """
@@ -51,17 +54,19 @@ class ModelRegistry:
         database: Database,
         blobs: Blobs,
         cache_folder: Path,
-        bundled_folder: Path = BUNDLED_FORECASTER,
+        bundled_folders: Sequence[Path] | None = None,
     ) -> None:
         self._database = database
         self._blobs = blobs
         self._cache_folder = cache_folder
-        self._bundled = BundledModel(bundled_folder)
+        self._bundled = BundledModels(bundled_folders)
 
-    def register(self, folder: Path, name: str = DEFAULT_MODEL) -> ModelVersion:
+    def register(self, folder: Path, name: str | None = None) -> ModelVersion:
         """Stores a version without making it live. Storing it again changes nothing."""
-        check_name("model", name)
         manifest = Manifest.read(folder)
+        name = usual_name(manifest) if name is None else check_name("model", name)
+        if (name == READER_MODEL) != (manifest.kind == "reader"):
+            raise InputError(f"a {manifest.kind} cannot be a version of model {name}")
         version = check_name("the manifest's version", manifest.version)
         keys = {file: check_key(_key(version, file)) for file in manifest.files}
         manifest.verify(folder)
@@ -89,7 +94,7 @@ class ModelRegistry:
         """Makes a version live under its name. Promoting it again changes nothing."""
         # Nothing goes live whose files are lost or damaged.
         folder = self.folder(version)
-        if version == self._bundled.manifest.version:
+        if version in self._bundled.manifests:
             # Asked for by version, so it must outlast an upgrade.
             self.register(folder)
         with self._database.transaction() as connection:
@@ -125,12 +130,13 @@ class ModelRegistry:
     def histories(self) -> dict[str, list[str]]:
         """For each name, the live version, then those that rollbacks would bring back."""
         with self._database.read() as connection:
-            names = {DEFAULT_MODEL, *connection.scalars(sa.select(_promotions.c.name).distinct())}
+            promoted = connection.scalars(sa.select(_promotions.c.name).distinct())
+            names = {*self._bundled.histories(), *promoted}
             return {name: self._history(connection, name) for name in sorted(names)}
 
     def folder(self, version: str) -> Path:
         """A local copy, checked against the manifest. Missing or damaged files are fetched."""
-        if version == self._bundled.manifest.version:
+        if version in self._bundled.manifests:
             return self._bundled.folder(version)
         with self._database.read() as connection:
             text: str = self._row(connection, version)["manifest"]
@@ -159,8 +165,9 @@ class ModelRegistry:
         row = connection.execute(_versions.select().where(_versions.c.version == version)).first()
         if row is not None:
             known, known_name = Manifest.model_validate_json(row.manifest), row.name
-        elif version == self._bundled.manifest.version:
-            known, known_name = self._bundled.manifest, DEFAULT_MODEL
+        elif version in self._bundled.manifests:
+            known = self._bundled.manifests[version]
+            known_name = usual_name(known)
         else:
             return
         if known.files != manifest.files:
@@ -182,10 +189,8 @@ class ModelRegistry:
         return connection.scalars(query.order_by(_promotions.c.position)).all()
 
     def _history(self, connection: sa.Connection, name: str) -> list[str]:
-        history = [*reversed(self._promoted(connection, check_name("model", name)))]
-        if name == DEFAULT_MODEL:
-            history.append(self._bundled.manifest.version)
-        return history
+        promoted = self._promoted(connection, check_name("model", name))
+        return [*reversed(promoted), *self._bundled.histories().get(name, [])]
 
     def _live(self, connection: sa.Connection, name: str) -> ModelVersion:
         promoted = self._promoted(connection, check_name("model", name))
@@ -198,7 +203,7 @@ class ModelRegistry:
             Manifest.model_validate_json(row["manifest"]),
             row["name"],
             live=self._history(connection, row["name"])[:1] == [row["version"]],
-            bundled=row["version"] == self._bundled.manifest.version,
+            bundled=row["version"] in self._bundled.manifests,
             refusal=row["refusal"],
         )
 
@@ -207,10 +212,13 @@ class ModelRegistry:
         with self._database.read() as connection:
             rows = connection.execute(_versions.select()).mappings().all()
             versions = [self._describe(connection, row) for row in rows]
-            if not any(version.bundled for version in versions):
-                live = not self._promoted(connection, DEFAULT_MODEL)
-                versions.append(replace(self._bundled.live(), live=live))
-        return sorted(versions, key=lambda one: (one.created, one.version), reverse=True)
+            stored = {one.version for one in versions}
+            versions += [
+                replace(one, live=not self._promoted(connection, one.name))
+                for one in self._bundled.list()
+                if one.version not in stored
+            ]
+        return newest_first(versions)
 
 
 def _key(version: str, file: str) -> str:

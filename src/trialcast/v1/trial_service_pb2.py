@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n trialcast/v1/trial_service.proto\x12\x0ctrialcast.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9e\x01\n\x13PredictTrialRequest\x12\x12\n\nbackground\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12\x14\n\x0cintervention\x18\x03 \x01(\t\x12\x12\n\ncomparator\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\x12\r\n\x05model\x18\x06 \x01(\t\x12\x15\n\rmodel_version\x18\x07 \x01(\t\"\xa1\x01\n\x14PredictTrialResponse\x12$\n\x06result\x18\x01 \x01(\x0e\x32\x14.trialcast.v1.Result\x12\x0f\n\x07p_lower\x18\x02 \x01(\x01\x12\x17\n\x0fp_no_difference\x18\x03 \x01(\x01\x12\x10\n\x08p_higher\x18\x04 \x01(\x01\x12\x15\n\rmodel_version\x18\x05 \x01(\t\x12\x10\n\x08warnings\x18\x06 \x03(\t\"m\n\x08Proposal\x12\x12\n\nbackground\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12\x14\n\x0cintervention\x18\x03 \x01(\t\x12\x12\n\ncomparator\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\"l\n\x19\x42\x61tchPredictTrialsRequest\x12)\n\tproposals\x18\x01 \x03(\x0b\x32\x16.trialcast.v1.Proposal\x12\r\n\x05model\x18\x02 \x01(\t\x12\x15\n\rmodel_version\x18\x03 \x01(\t\"\xb2\x01\n\x1a\x42\x61tchPredictTrialsResponse\x12:\n\x04rows\x18\x01 \x03(\x0b\x32,.trialcast.v1.BatchPredictTrialsResponse.Row\x1aX\n\x03Row\x12\x36\n\x08\x66orecast\x18\x01 \x01(\x0b\x32\".trialcast.v1.PredictTrialResponseH\x00\x12\x0f\n\x05\x65rror\x18\x02 \x01(\tH\x00\x42\x08\n\x06\x61nswer\"\x13\n\x11ListModelsRequest\"\xf1\x01\n\x0cModelVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12+\n\x07\x63reated\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04live\x18\x04 \x01(\x08\x12\x0f\n\x07\x62undled\x18\x05 \x01(\x08\x12\x36\n\x06scores\x18\x06 \x03(\x0b\x32&.trialcast.v1.ModelVersion.ScoresEntry\x12\x0f\n\x07refusal\x18\x07 \x01(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"@\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.trialcast.v1.ModelVersion*_\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x10\n\x0cRESULT_LOWER\x10\x01\x12\x18\n\x14RESULT_NO_DIFFERENCE\x10\x02\x12\x11\n\rRESULT_HIGHER\x10\x03\x32\x9f\x02\n\x0cTrialService\x12U\n\x0cPredictTrial\x12!.trialcast.v1.PredictTrialRequest\x1a\".trialcast.v1.PredictTrialResponse\x12g\n\x12\x42\x61tchPredictTrials\x12\'.trialcast.v1.BatchPredictTrialsRequest\x1a(.trialcast.v1.BatchPredictTrialsResponse\x12O\n\nListModels\x12\x1f.trialcast.v1.ListModelsRequest\x1a .trialcast.v1.ListModelsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n trialcast/v1/trial_service.proto\x12\x0ctrialcast.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x01\n\x08\x43itation\x12\x0c\n\x04pmid\x18\x01 \x01(\t\x12\x10\n\x08sentence\x18\x02 \x01(\t\x12\'\n\tdirection\x18\x03 \x01(\x0e\x32\x14.trialcast.v1.Result\x12\r\n\x05title\x18\x04 \x01(\t\x12\x11\n\x04year\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12\x0c\n\x04link\x18\x06 \x01(\t\x12\x0f\n\x07\x63oncern\x18\x07 \x01(\x08\x12\x10\n\x08reversed\x18\x08 \x01(\x08\x42\x07\n\x05_year\"\xb5\x01\n\x13PredictTrialRequest\x12\x12\n\nbackground\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12\x14\n\x0cintervention\x18\x03 \x01(\t\x12\x12\n\ncomparator\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\x12\r\n\x05model\x18\x06 \x01(\t\x12\x15\n\rmodel_version\x18\x07 \x01(\t\x12\x15\n\rskip_evidence\x18\x08 \x01(\x08\"\x86\x02\n\x14PredictTrialResponse\x12$\n\x06result\x18\x01 \x01(\x0e\x32\x14.trialcast.v1.Result\x12\x0f\n\x07p_lower\x18\x02 \x01(\x01\x12\x17\n\x0fp_no_difference\x18\x03 \x01(\x01\x12\x10\n\x08p_higher\x18\x04 \x01(\x01\x12\x15\n\rmodel_version\x18\x05 \x01(\t\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\x15\n\x08hit_rate\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12(\n\x08\x65vidence\x18\x08 \x03(\x0b\x32\x16.trialcast.v1.Citation\x12\x15\n\revidence_note\x18\t \x01(\tB\x0b\n\t_hit_rate\"m\n\x08Proposal\x12\x12\n\nbackground\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12\x14\n\x0cintervention\x18\x03 \x01(\t\x12\x12\n\ncomparator\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\"\x83\x01\n\x19\x42\x61tchPredictTrialsRequest\x12)\n\tproposals\x18\x01 \x03(\x0b\x32\x16.trialcast.v1.Proposal\x12\r\n\x05model\x18\x02 \x01(\t\x12\x15\n\rmodel_version\x18\x03 \x01(\t\x12\x15\n\rskip_evidence\x18\x04 \x01(\x08\"\xb2\x01\n\x1a\x42\x61tchPredictTrialsResponse\x12:\n\x04rows\x18\x01 \x03(\x0b\x32,.trialcast.v1.BatchPredictTrialsResponse.Row\x1aX\n\x03Row\x12\x36\n\x08\x66orecast\x18\x01 \x01(\x0b\x32\".trialcast.v1.PredictTrialResponseH\x00\x12\x0f\n\x05\x65rror\x18\x02 \x01(\tH\x00\x42\x08\n\x06\x61nswer\"\x9b\x01\n\x14InferEvidenceRequest\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x14\n\narticle_id\x18\x03 \x01(\tH\x00\x12)\n\tquestions\x18\x04 \x03(\x0b\x32\x16.trialcast.v1.Proposal\x12\x15\n\rmodel_version\x18\x05 \x01(\tB\x08\n\x06report\"\xb4\x01\n\x07Reading\x12$\n\x06result\x18\x01 \x01(\x0e\x32\x14.trialcast.v1.Result\x12\x0f\n\x07p_lower\x18\x02 \x01(\x01\x12\x17\n\x0fp_no_difference\x18\x03 \x01(\x01\x12\x10\n\x08p_higher\x18\x04 \x01(\x01\x12\r\n\x05quote\x18\x05 \x01(\t\x12\x0f\n\x07section\x18\x06 \x01(\t\x12\x15\n\rmodel_version\x18\x07 \x01(\t\x12\x10\n\x08warnings\x18\x08 \x03(\t\"@\n\x15InferEvidenceResponse\x12\'\n\x08readings\x18\x01 \x03(\x0b\x32\x15.trialcast.v1.Reading\"D\n\x15SearchEvidenceRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\"B\n\x16SearchEvidenceResponse\x12(\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x16.trialcast.v1.Citation\"\x13\n\x11ListModelsRequest\"\xf1\x01\n\x0cModelVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12+\n\x07\x63reated\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04live\x18\x04 \x01(\x08\x12\x0f\n\x07\x62undled\x18\x05 \x01(\x08\x12\x36\n\x06scores\x18\x06 \x03(\x0b\x32&.trialcast.v1.ModelVersion.ScoresEntry\x12\x0f\n\x07refusal\x18\x07 \x01(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"@\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.trialcast.v1.ModelVersion*x\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x10\n\x0cRESULT_LOWER\x10\x01\x12\x18\n\x14RESULT_NO_DIFFERENCE\x10\x02\x12\x11\n\rRESULT_HIGHER\x10\x03\x12\x17\n\x13RESULT_NOT_REPORTED\x10\x04\x32\xd6\x03\n\x0cTrialService\x12U\n\x0cPredictTrial\x12!.trialcast.v1.PredictTrialRequest\x1a\".trialcast.v1.PredictTrialResponse\x12g\n\x12\x42\x61tchPredictTrials\x12\'.trialcast.v1.BatchPredictTrialsRequest\x1a(.trialcast.v1.BatchPredictTrialsResponse\x12X\n\rInferEvidence\x12\".trialcast.v1.InferEvidenceRequest\x1a#.trialcast.v1.InferEvidenceResponse\x12[\n\x0eSearchEvidence\x12#.trialcast.v1.SearchEvidenceRequest\x1a$.trialcast.v1.SearchEvidenceResponse\x12O\n\nListModels\x12\x1f.trialcast.v1.ListModelsRequest\x1a .trialcast.v1.ListModelsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,28 +34,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MODELVERSION_SCORESENTRY']._loaded_options = None
   _globals['_MODELVERSION_SCORESENTRY']._serialized_options = b'8\001'
-  _globals['_RESULT']._serialized_start=1141
-  _globals['_RESULT']._serialized_end=1236
-  _globals['_PREDICTTRIALREQUEST']._serialized_start=84
-  _globals['_PREDICTTRIALREQUEST']._serialized_end=242
-  _globals['_PREDICTTRIALRESPONSE']._serialized_start=245
-  _globals['_PREDICTTRIALRESPONSE']._serialized_end=406
-  _globals['_PROPOSAL']._serialized_start=408
-  _globals['_PROPOSAL']._serialized_end=517
-  _globals['_BATCHPREDICTTRIALSREQUEST']._serialized_start=519
-  _globals['_BATCHPREDICTTRIALSREQUEST']._serialized_end=627
-  _globals['_BATCHPREDICTTRIALSRESPONSE']._serialized_start=630
-  _globals['_BATCHPREDICTTRIALSRESPONSE']._serialized_end=808
-  _globals['_BATCHPREDICTTRIALSRESPONSE_ROW']._serialized_start=720
-  _globals['_BATCHPREDICTTRIALSRESPONSE_ROW']._serialized_end=808
-  _globals['_LISTMODELSREQUEST']._serialized_start=810
-  _globals['_LISTMODELSREQUEST']._serialized_end=829
-  _globals['_MODELVERSION']._serialized_start=832
-  _globals['_MODELVERSION']._serialized_end=1073
-  _globals['_MODELVERSION_SCORESENTRY']._serialized_start=1028
-  _globals['_MODELVERSION_SCORESENTRY']._serialized_end=1073
-  _globals['_LISTMODELSRESPONSE']._serialized_start=1075
-  _globals['_LISTMODELSRESPONSE']._serialized_end=1139
-  _globals['_TRIALSERVICE']._serialized_start=1239
-  _globals['_TRIALSERVICE']._serialized_end=1526
+  _globals['_RESULT']._serialized_start=2012
+  _globals['_RESULT']._serialized_end=2132
+  _globals['_CITATION']._serialized_start=84
+  _globals['_CITATION']._serialized_end=259
+  _globals['_PREDICTTRIALREQUEST']._serialized_start=262
+  _globals['_PREDICTTRIALREQUEST']._serialized_end=443
+  _globals['_PREDICTTRIALRESPONSE']._serialized_start=446
+  _globals['_PREDICTTRIALRESPONSE']._serialized_end=708
+  _globals['_PROPOSAL']._serialized_start=710
+  _globals['_PROPOSAL']._serialized_end=819
+  _globals['_BATCHPREDICTTRIALSREQUEST']._serialized_start=822
+  _globals['_BATCHPREDICTTRIALSREQUEST']._serialized_end=953
+  _globals['_BATCHPREDICTTRIALSRESPONSE']._serialized_start=956
+  _globals['_BATCHPREDICTTRIALSRESPONSE']._serialized_end=1134
+  _globals['_BATCHPREDICTTRIALSRESPONSE_ROW']._serialized_start=1046
+  _globals['_BATCHPREDICTTRIALSRESPONSE_ROW']._serialized_end=1134
+  _globals['_INFEREVIDENCEREQUEST']._serialized_start=1137
+  _globals['_INFEREVIDENCEREQUEST']._serialized_end=1292
+  _globals['_READING']._serialized_start=1295
+  _globals['_READING']._serialized_end=1475
+  _globals['_INFEREVIDENCERESPONSE']._serialized_start=1477
+  _globals['_INFEREVIDENCERESPONSE']._serialized_end=1541
+  _globals['_SEARCHEVIDENCEREQUEST']._serialized_start=1543
+  _globals['_SEARCHEVIDENCEREQUEST']._serialized_end=1611
+  _globals['_SEARCHEVIDENCERESPONSE']._serialized_start=1613
+  _globals['_SEARCHEVIDENCERESPONSE']._serialized_end=1679
+  _globals['_LISTMODELSREQUEST']._serialized_start=1681
+  _globals['_LISTMODELSREQUEST']._serialized_end=1700
+  _globals['_MODELVERSION']._serialized_start=1703
+  _globals['_MODELVERSION']._serialized_end=1944
+  _globals['_MODELVERSION_SCORESENTRY']._serialized_start=1899
+  _globals['_MODELVERSION_SCORESENTRY']._serialized_end=1944
+  _globals['_LISTMODELSRESPONSE']._serialized_start=1946
+  _globals['_LISTMODELSRESPONSE']._serialized_end=2010
+  _globals['_TRIALSERVICE']._serialized_start=2135
+  _globals['_TRIALSERVICE']._serialized_end=2605
 # @@protoc_insertion_point(module_scope)

@@ -30,6 +30,8 @@ class _ResultEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Result.ValueTy
     RESULT_LOWER: _Result.ValueType  # 1
     RESULT_NO_DIFFERENCE: _Result.ValueType  # 2
     RESULT_HIGHER: _Result.ValueType  # 3
+    RESULT_NOT_REPORTED: _Result.ValueType  # 4
+    """Only in a reading: the report does not address the question."""
 
 class Result(_Result, metaclass=_ResultEnumTypeWrapper):
     """The outcome under the intervention, relative to the comparator. Not "worse" or "better"."""
@@ -38,7 +40,59 @@ RESULT_UNSPECIFIED: Result.ValueType  # 0
 RESULT_LOWER: Result.ValueType  # 1
 RESULT_NO_DIFFERENCE: Result.ValueType  # 2
 RESULT_HIGHER: Result.ValueType  # 3
+RESULT_NOT_REPORTED: Result.ValueType  # 4
+"""Only in a reading: the report does not address the question."""
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class Citation(_message.Message):
+    """A sentence of a published article that compares two arms."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PMID_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    YEAR_FIELD_NUMBER: _builtins.int
+    LINK_FIELD_NUMBER: _builtins.int
+    CONCERN_FIELD_NUMBER: _builtins.int
+    REVERSED_FIELD_NUMBER: _builtins.int
+    pmid: _builtins.str
+    """Empty for an article that has none."""
+    sentence: _builtins.str
+    direction: Global___Result.ValueType
+    """In a forecast, for the proposal's outcome and order of arms. In a search, that of the
+    sentence's own comparative.
+    """
+    title: _builtins.str
+    year: _builtins.int
+    link: _builtins.str
+    concern: _builtins.bool
+    """An expression of concern names the article."""
+    reversed: _builtins.bool
+    """The sentence names the proposal's arms the other way round."""
+    def __init__(
+        self,
+        *,
+        pmid: _builtins.str = ...,
+        sentence: _builtins.str = ...,
+        direction: Global___Result.ValueType = ...,
+        title: _builtins.str = ...,
+        year: _builtins.int | None = ...,
+        link: _builtins.str = ...,
+        concern: _builtins.bool = ...,
+        reversed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_year", b"_year", "year", b"year"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_year", b"_year", "concern", b"concern", "direction", b"direction", "link", b"link", "pmid", b"pmid", "reversed", b"reversed", "sentence", b"sentence", "title", b"title", "year", b"year"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__year: _TypeAlias = _typing.Literal["year"]  # noqa: Y015
+    _WhichOneofArgType__year: _TypeAlias = _typing.Literal["_year", b"_year"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__year) -> _WhichOneofReturnType__year | None: ...
+
+Global___Citation: _TypeAlias = Citation  # noqa: Y015
 
 @_typing.final
 class PredictTrialRequest(_message.Message):
@@ -51,6 +105,7 @@ class PredictTrialRequest(_message.Message):
     OUTCOME_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    SKIP_EVIDENCE_FIELD_NUMBER: _builtins.int
     background: _builtins.str
     """Optional, up to 20,000 characters: what was known before the trial."""
     population: _builtins.str
@@ -63,6 +118,8 @@ class PredictTrialRequest(_message.Message):
     """The model whose live version answers. Empty means "default"."""
     model_version: _builtins.str
     """Pins a version, live or not."""
+    skip_evidence: _builtins.bool
+    """Cites no findings, which is faster and changes no probability."""
     def __init__(
         self,
         *,
@@ -73,10 +130,11 @@ class PredictTrialRequest(_message.Message):
         outcome: _builtins.str = ...,
         model: _builtins.str = ...,
         model_version: _builtins.str = ...,
+        skip_evidence: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "comparator", b"comparator", "intervention", b"intervention", "model", b"model", "model_version", b"model_version", "outcome", b"outcome", "population", b"population"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "comparator", b"comparator", "intervention", b"intervention", "model", b"model", "model_version", b"model_version", "outcome", b"outcome", "population", b"population", "skip_evidence", b"skip_evidence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -92,14 +150,25 @@ class PredictTrialResponse(_message.Message):
     P_HIGHER_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    HIT_RATE_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    EVIDENCE_NOTE_FIELD_NUMBER: _builtins.int
     result: Global___Result.ValueType
     p_lower: _builtins.float
     p_no_difference: _builtins.float
     p_higher: _builtins.float
     model_version: _builtins.str
     """The version that gave this answer."""
+    hit_rate: _builtins.float
+    """How often forecasts this confident were right on the validation split, where that is known."""
+    evidence_note: _builtins.str
+    """What the citations are, or why there are none."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Citation]:
+        """Related findings, closest first. They are not the model's reasons."""
+
     def __init__(
         self,
         *,
@@ -109,12 +178,17 @@ class PredictTrialResponse(_message.Message):
         p_higher: _builtins.float = ...,
         model_version: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        hit_rate: _builtins.float | None = ...,
+        evidence: _abc.Iterable[Global___Citation] | None = ...,
+        evidence_note: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hit_rate", b"_hit_rate", "hit_rate", b"hit_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_version", b"model_version", "p_higher", b"p_higher", "p_lower", b"p_lower", "p_no_difference", b"p_no_difference", "result", b"result", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hit_rate", b"_hit_rate", "evidence", b"evidence", "evidence_note", b"evidence_note", "hit_rate", b"hit_rate", "model_version", b"model_version", "p_higher", b"p_higher", "p_lower", b"p_lower", "p_no_difference", b"p_no_difference", "result", b"result", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__hit_rate: _TypeAlias = _typing.Literal["hit_rate"]  # noqa: Y015
+    _WhichOneofArgType__hit_rate: _TypeAlias = _typing.Literal["_hit_rate", b"_hit_rate"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hit_rate) -> _WhichOneofReturnType__hit_rate | None: ...
 
 Global___PredictTrialResponse: _TypeAlias = PredictTrialResponse  # noqa: Y015
 
@@ -158,9 +232,11 @@ class BatchPredictTrialsRequest(_message.Message):
     PROPOSALS_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    SKIP_EVIDENCE_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """As in PredictTrialRequest."""
     model_version: _builtins.str
+    skip_evidence: _builtins.bool
     @_builtins.property
     def proposals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proposal]: ...
     def __init__(
@@ -169,10 +245,11 @@ class BatchPredictTrialsRequest(_message.Message):
         proposals: _abc.Iterable[Global___Proposal] | None = ...,
         model: _builtins.str = ...,
         model_version: _builtins.str = ...,
+        skip_evidence: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "model_version", b"model_version", "proposals", b"proposals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "model_version", b"model_version", "proposals", b"proposals", "skip_evidence", b"skip_evidence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -223,6 +300,161 @@ class BatchPredictTrialsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BatchPredictTrialsResponse: _TypeAlias = BatchPredictTrialsResponse  # noqa: Y015
+
+@_typing.final
+class InferEvidenceRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ARTICLE_ID_FIELD_NUMBER: _builtins.int
+    QUESTIONS_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """A file of up to 20 MiB: JATS, PubMed XML, UTF-8 text, or a PDF with a text layer."""
+    text: _builtins.str
+    """The same, for a file that is text."""
+    article_id: _builtins.str
+    """A PMID or PMCID, which the gateway fetches from NCBI."""
+    model_version: _builtins.str
+    """Pins a version of the reader."""
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proposal]:
+        """Their background and population are not used."""
+
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+        text: _builtins.str = ...,
+        article_id: _builtins.str = ...,
+        questions: _abc.Iterable[Global___Proposal] | None = ...,
+        model_version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["article_id", b"article_id", "content", b"content", "report", b"report", "text", b"text"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_id", b"article_id", "content", b"content", "model_version", b"model_version", "questions", b"questions", "report", b"report", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_report: _TypeAlias = _typing.Literal["content", "text", "article_id"]  # noqa: Y015
+    _WhichOneofArgType_report: _TypeAlias = _typing.Literal["report", b"report"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_report) -> _WhichOneofReturnType_report | None: ...
+
+Global___InferEvidenceRequest: _TypeAlias = InferEvidenceRequest  # noqa: Y015
+
+@_typing.final
+class Reading(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: _builtins.int
+    P_LOWER_FIELD_NUMBER: _builtins.int
+    P_NO_DIFFERENCE_FIELD_NUMBER: _builtins.int
+    P_HIGHER_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    result: Global___Result.ValueType
+    p_lower: _builtins.float
+    """The three suppose that the report addresses the question."""
+    p_no_difference: _builtins.float
+    p_higher: _builtins.float
+    quote: _builtins.str
+    """Empty, as is the section, when the result is not reported."""
+    section: _builtins.str
+    model_version: _builtins.str
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        result: Global___Result.ValueType = ...,
+        p_lower: _builtins.float = ...,
+        p_no_difference: _builtins.float = ...,
+        p_higher: _builtins.float = ...,
+        quote: _builtins.str = ...,
+        section: _builtins.str = ...,
+        model_version: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_version", b"model_version", "p_higher", b"p_higher", "p_lower", b"p_lower", "p_no_difference", b"p_no_difference", "quote", b"quote", "result", b"result", "section", b"section", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class InferEvidenceResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]:
+        """One for each question, in order."""
+
+    def __init__(
+        self,
+        *,
+        readings: _abc.Iterable[Global___Reading] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["readings", b"readings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InferEvidenceResponse: _TypeAlias = InferEvidenceResponse  # noqa: Y015
+
+@_typing.final
+class SearchEvidenceRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Plain words, up to 2,000 characters. No character is an operator."""
+    before: _builtins.str
+    """YYYY, YYYY-MM or YYYY-MM-DD: only articles known to be published by the end of it."""
+    limit: _builtins.int
+    """Up to 100. Zero means 10."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        before: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "limit", b"limit", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchEvidenceRequest: _TypeAlias = SearchEvidenceRequest  # noqa: Y015
+
+@_typing.final
+class SearchEvidenceResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Citation]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        findings: _abc.Iterable[Global___Citation] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchEvidenceResponse: _TypeAlias = SearchEvidenceResponse  # noqa: Y015
 
 @_typing.final
 class ListModelsRequest(_message.Message):

@@ -26,9 +26,9 @@ if _version_not_supported:
 
 
 class TrialServiceStub:
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -48,6 +48,16 @@ class TrialServiceStub:
                 request_serializer=trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsRequest.SerializeToString,
                 response_deserializer=trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsResponse.FromString,
                 _registered_method=True)
+        self.InferEvidence = channel.unary_unary(
+                '/trialcast.v1.TrialService/InferEvidence',
+                request_serializer=trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceRequest.SerializeToString,
+                response_deserializer=trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceResponse.FromString,
+                _registered_method=True)
+        self.SearchEvidence = channel.unary_unary(
+                '/trialcast.v1.TrialService/SearchEvidence',
+                request_serializer=trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceRequest.SerializeToString,
+                response_deserializer=trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/trialcast.v1.TrialService/ListModels',
                 request_serializer=trialcast_dot_v1_dot_trial__service__pb2.ListModelsRequest.SerializeToString,
@@ -56,9 +66,9 @@ class TrialServiceStub:
 
 
 class TrialServiceServicer:
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -71,6 +81,20 @@ class TrialServiceServicer:
 
     def BatchPredictTrials(self, request, context):
         """Forecasts up to 256 proposals with one model version. A bad row gets its error in place.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def InferEvidence(self, request, context):
+        """Reads a finished trial's report, and answers up to 256 questions about it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SearchEvidence(self, request, context):
+        """Ranks the corpus's findings.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -96,6 +120,16 @@ def add_TrialServiceServicer_to_server(servicer, server):
                     request_deserializer=trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsRequest.FromString,
                     response_serializer=trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsResponse.SerializeToString,
             ),
+            'InferEvidence': grpc.unary_unary_rpc_method_handler(
+                    servicer.InferEvidence,
+                    request_deserializer=trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceRequest.FromString,
+                    response_serializer=trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceResponse.SerializeToString,
+            ),
+            'SearchEvidence': grpc.unary_unary_rpc_method_handler(
+                    servicer.SearchEvidence,
+                    request_deserializer=trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceRequest.FromString,
+                    response_serializer=trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceResponse.SerializeToString,
+            ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
                     request_deserializer=trialcast_dot_v1_dot_trial__service__pb2.ListModelsRequest.FromString,
@@ -110,9 +144,9 @@ def add_TrialServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class TrialService:
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -160,6 +194,60 @@ class TrialService:
             '/trialcast.v1.TrialService/BatchPredictTrials',
             trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsRequest.SerializeToString,
             trialcast_dot_v1_dot_trial__service__pb2.BatchPredictTrialsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InferEvidence(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trialcast.v1.TrialService/InferEvidence',
+            trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceRequest.SerializeToString,
+            trialcast_dot_v1_dot_trial__service__pb2.InferEvidenceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SearchEvidence(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trialcast.v1.TrialService/SearchEvidence',
+            trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceRequest.SerializeToString,
+            trialcast_dot_v1_dot_trial__service__pb2.SearchEvidenceResponse.FromString,
             options,
             channel_credentials,
             insecure,

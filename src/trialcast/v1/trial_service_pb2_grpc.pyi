@@ -27,9 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TrialServiceStub:
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -41,14 +41,18 @@ class TrialServiceStub:
     """Forecasts one outcome of one proposed trial."""
     BatchPredictTrials: _grpc.UnaryUnaryMultiCallable[_trial_service_pb2.BatchPredictTrialsRequest, _trial_service_pb2.BatchPredictTrialsResponse]
     """Forecasts up to 256 proposals with one model version. A bad row gets its error in place."""
+    InferEvidence: _grpc.UnaryUnaryMultiCallable[_trial_service_pb2.InferEvidenceRequest, _trial_service_pb2.InferEvidenceResponse]
+    """Reads a finished trial's report, and answers up to 256 questions about it."""
+    SearchEvidence: _grpc.UnaryUnaryMultiCallable[_trial_service_pb2.SearchEvidenceRequest, _trial_service_pb2.SearchEvidenceResponse]
+    """Ranks the corpus's findings."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_trial_service_pb2.ListModelsRequest, _trial_service_pb2.ListModelsResponse]
     """Lists the model versions, newest first."""
 
 @_typing.type_check_only
 class TrialServiceAsyncStub(TrialServiceStub):
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -57,13 +61,17 @@ class TrialServiceAsyncStub(TrialServiceStub):
     """Forecasts one outcome of one proposed trial."""
     BatchPredictTrials: _aio.UnaryUnaryMultiCallable[_trial_service_pb2.BatchPredictTrialsRequest, _trial_service_pb2.BatchPredictTrialsResponse]  # type: ignore[assignment]
     """Forecasts up to 256 proposals with one model version. A bad row gets its error in place."""
+    InferEvidence: _aio.UnaryUnaryMultiCallable[_trial_service_pb2.InferEvidenceRequest, _trial_service_pb2.InferEvidenceResponse]  # type: ignore[assignment]
+    """Reads a finished trial's report, and answers up to 256 questions about it."""
+    SearchEvidence: _aio.UnaryUnaryMultiCallable[_trial_service_pb2.SearchEvidenceRequest, _trial_service_pb2.SearchEvidenceResponse]  # type: ignore[assignment]
+    """Ranks the corpus's findings."""
     ListModels: _aio.UnaryUnaryMultiCallable[_trial_service_pb2.ListModelsRequest, _trial_service_pb2.ListModelsResponse]  # type: ignore[assignment]
     """Lists the model versions, newest first."""
 
 class TrialServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Forecasts of clinical trial results.
+    """Forecasts of clinical trial results, and what finished trials found.
 
-    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model or version;
+    Errors: INVALID_ARGUMENT names the field at fault; NOT_FOUND names a model, version or article;
     UNAVAILABLE and RESOURCE_EXHAUSTED are worth a retry.
     """
 
@@ -82,6 +90,22 @@ class TrialServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_trial_service_pb2.BatchPredictTrialsResponse, _abc.Awaitable[_trial_service_pb2.BatchPredictTrialsResponse]]:
         """Forecasts up to 256 proposals with one model version. A bad row gets its error in place."""
+
+    @_abc_1.abstractmethod
+    def InferEvidence(
+        self,
+        request: _trial_service_pb2.InferEvidenceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trial_service_pb2.InferEvidenceResponse, _abc.Awaitable[_trial_service_pb2.InferEvidenceResponse]]:
+        """Reads a finished trial's report, and answers up to 256 questions about it."""
+
+    @_abc_1.abstractmethod
+    def SearchEvidence(
+        self,
+        request: _trial_service_pb2.SearchEvidenceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trial_service_pb2.SearchEvidenceResponse, _abc.Awaitable[_trial_service_pb2.SearchEvidenceResponse]]:
+        """Ranks the corpus's findings."""
 
     @_abc_1.abstractmethod
     def ListModels(

@@ -1,19 +1,23 @@
 """The versions that a gateway answers with, following the registry without a restart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import structlog
 
 from trialcast.api.local import LocalService
-from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.domain.articles import Article
+from trialcast.domain.evidence import Citation, Evidence, Query
+from trialcast.domain.proposals import Proposal
 from trialcast.errors import InputError, TrialcastError, UnavailableError
 from trialcast.inference.calls import Deadline, NotLoadedError
 from trialcast.inference.forecaster import Forecaster
+from trialcast.inference.reader import Reader
 from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion, check_name
 from trialcast.wiring import Backends
 
@@ -22,19 +26,24 @@ if TYPE_CHECKING:
     from trialcast.inference.triton_upkeep import TritonUpkeep
 
 _PROBE = Proposal(intervention="aspirin", comparator="placebo", outcome="mortality")
+_PROBE_REPORT = b"Mortality was lower with aspirin than with placebo."
+_CITING_THREADS = 4
+_CITING_SECONDS = 5
+
+_Answer = TypeVar("_Answer")
 _log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
 class _Loaded:
     folder: Path
-    forecaster: Forecaster
+    model: Forecaster | Reader
 
 
 class ServedModels:
     """One thread calls `refresh` and `prune`; any number call the rest.
 
-    Requests for a live version never wait for the state store, and outlast its outages.
+    A live version answers through the state store's outages: only its citations need the store.
     """
 
     def __init__(self, backends: Backends, triton_backend: "Backend" = "python") -> None:
@@ -45,6 +54,7 @@ class ServedModels:
         self._histories: dict[str, list[str]] = {}
         self._live: dict[str, _Loaded] = {}
         self._faults: dict[str, str] = {}
+        self._citing = ThreadPoolExecutor(_CITING_THREADS)
 
     def check_settings(self) -> None:
         """Raises `InputError` for what no waiting would mend, such as a missing extra."""
@@ -52,31 +62,50 @@ class ServedModels:
             self._local.registry.live()
             _ = self._triton
 
-    def forecaster(self, model: str, version: str) -> Forecaster:
-        """That of `version`, or if it is empty, of `model`'s live version."""
-        check_name("model", model)
+    def model(self, name: str, version: str) -> Forecaster | Reader:
+        """That of `version`, or if it is empty, the live version of the named model."""
+        check_name("model", name)
         if version:
             check_name("model_version", version)
-        for name, live in list(self._live.items()):
-            if (version == live.forecaster.manifest.version) if version else (name == model):
-                return live.forecaster
+        for live_name, live in list(self._live.items()):
+            if (version == live.model.manifest.version) if version else (live_name == name):
+                return live.model
         try:
-            return self._local.forecaster(version or self._local.registry.live(model).version)
+            return self._local.model(version or self._local.registry.live(name).version)
         except InputError as error:
             # Damaged files are no fault of the request.
             raise TrialcastError(str(error)) from None
 
-    def forecast(
-        self, forecaster: Forecaster, proposals: Sequence[Proposal], deadline: Deadline
-    ) -> list[Forecast]:
+    def run(
+        self, model: Forecaster | Reader, ask: Callable[[float], _Answer], deadline: Deadline
+    ) -> _Answer:
+        """`ask` calls the model, given the seconds that are left."""
         try:
-            return forecaster.forecast(proposals, deadline.remaining())
+            return ask(deadline.remaining())
         except NotLoadedError:
             if self._triton is None:
                 raise
         # A pinned version that is new to Triton, or was pruned.
-        self._triton.repository.publish(self._local.registry.folder(forecaster.manifest.version))
-        return forecaster.forecast(proposals, deadline.remaining())
+        self._triton.repository.publish(self._local.registry.folder(model.manifest.version))
+        return ask(deadline.remaining())
+
+    def evidence(self, proposal: Proposal, deadline: Deadline) -> Evidence:
+        """On other threads, so that a frozen store cannot use up the forecast's time."""
+        if "registry" in self._faults:
+            raise UnavailableError("the state store is down")
+        seconds = min(_CITING_SECONDS, deadline.remaining() / 2)
+        search = self._citing.submit(self._local.evidence, proposal)
+        try:
+            return search.result(seconds)
+        except TimeoutError:
+            search.cancel()
+            raise UnavailableError("the corpus did not answer in time") from None
+
+    def search(self, query: Query) -> list[Citation]:
+        return self._local.search(query)
+
+    def article(self, report: bytes | str) -> Article:
+        return self._local.article(report)
 
     def versions(self) -> list[ModelVersion]:
         return self._local.models()
@@ -114,11 +143,14 @@ class ServedModels:
         return TritonUpkeep(address, TritonRepository(self._backends.blobs, self._triton_backend))
 
     def _switch(self, name: str, version: str) -> None:
-        if name in self._live and self._live[name].forecaster.manifest.version == version:
+        if name in self._live and self._live[name].model.manifest.version == version:
             return
-        loaded = _Loaded(self._local.registry.folder(version), self._local.forecaster(version))
+        loaded = _Loaded(self._local.registry.folder(version), self._local.model(version))
         self._warm(loaded)
-        loaded.forecaster.forecast([_PROBE])
+        if isinstance(loaded.model, Reader):
+            loaded.model.read(self.article(_PROBE_REPORT), [_PROBE])
+        else:
+            loaded.model.forecast([_PROBE])
         self._live = {**self._live, name: loaded}
         _log.info("version live", model=name, model_version=version)
 
@@ -126,7 +158,7 @@ class ServedModels:
         """Raises unless some replica runs the version."""
         if self._triton is None:
             return
-        version = loaded.forecaster.manifest.version
+        version = loaded.model.manifest.version
         faults = self._triton.warm(version, loaded.folder)
         for address, fault in faults.items():
             self._note(f"{version} at {address}", fault)

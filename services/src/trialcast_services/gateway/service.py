@@ -1,122 +1,98 @@
-"""`trialcast.v1.TrialService`: translates each call, and logs it without its text."""
+"""`trialcast.v1.TrialService`: translates each gRPC call."""
 
-import re
-import time
-import traceback
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import grpc
-import structlog
 
 from trialcast.api import messages
-from trialcast.domain.proposals import Proposal
+from trialcast.domain.evidence import DEFAULT_RESULTS, Query
+from trialcast.domain.proposals import Forecast, Proposal
 from trialcast.errors import InputError, TrialcastError
-from trialcast.inference.calls import Deadline, DeadlineError
-from trialcast.inference.scorer import MAX_BATCH_ROWS
-from trialcast.stores.model_versions import DEFAULT_MODEL
 from trialcast.v1 import trial_service_pb2 as pb
 from trialcast.v1.trial_service_pb2_grpc import TrialServiceServicer
 from trialcast_services.gateway.admission import Admission
+from trialcast_services.gateway.calls import REQUEST_ID, Call, Calls, request_id
 from trialcast_services.gateway.models import ServedModels
 
-MAX_BATCH_PROPOSALS = 256
 MAX_MESSAGE_BYTES = 32 * 2**20  # holds a full batch with every field at its limit
-MAX_CALL_SECONDS = 300
-REQUEST_ID = "x-request-id"
-
-_log = structlog.get_logger()
 
 
 class TrialService(TrialServiceServicer):
     def __init__(self, models: ServedModels, admission: Admission) -> None:
-        self._models = models
-        self._admission = admission
+        self._calls = Calls(models, admission)
 
     def PredictTrial(  # noqa: N802
         self, request: pb.PredictTrialRequest, context: grpc.ServicerContext
     ) -> pb.PredictTrialResponse:
-        with self._call("PredictTrial", context):
-            return self._predict([messages.decode_proposal(request)], request, context)[0]
+        with self._call("PredictTrial", context) as call:
+            proposal = Proposal(**messages.proposal_fields(request))
+            [forecast] = call.predict(
+                [proposal], request.model, request.model_version, not request.skip_evidence
+            )
+            return messages.encode_forecast(forecast)
 
     def BatchPredictTrials(  # noqa: N802
         self, request: pb.BatchPredictTrialsRequest, context: grpc.ServicerContext
     ) -> pb.BatchPredictTrialsResponse:
-        with self._call("BatchPredictTrials", context):
-            if len(request.proposals) > MAX_BATCH_PROPOSALS:
-                raise InputError(
-                    f"proposals has {len(request.proposals):,} rows; "
-                    f"the limit is {MAX_BATCH_PROPOSALS}"
-                )
-            response = pb.BatchPredictTrialsResponse()
-            proposals = []
-            for message in request.proposals:
-                row = response.rows.add()
-                try:
-                    proposals.append(messages.decode_proposal(message))
-                except InputError as error:
-                    row.error = str(error)
-            forecasts = self._predict(proposals, request, context)
-            good_rows = [row for row in response.rows if not row.error]
-            for row, forecast in zip(good_rows, forecasts, strict=True):
-                row.forecast.CopyFrom(forecast)
-            return response
+        with self._call("BatchPredictTrials", context) as call:
+            rows = list(map(messages.proposal_fields, request.proposals))
+            answers = call.predict_rows(
+                rows, request.model, request.model_version, not request.skip_evidence
+            )
+            row = pb.BatchPredictTrialsResponse.Row
+            return pb.BatchPredictTrialsResponse(
+                rows=[
+                    row(forecast=messages.encode_forecast(answer))
+                    if isinstance(answer, Forecast)
+                    else row(error=str(answer))
+                    for answer in answers
+                ]
+            )
+
+    def InferEvidence(  # noqa: N802
+        self, request: pb.InferEvidenceRequest, context: grpc.ServicerContext
+    ) -> pb.InferEvidenceResponse:
+        with self._call("InferEvidence", context) as call:
+            questions = list(map(messages.proposal_fields, request.questions))
+            readings = call.infer(_report(request), questions, request.model_version)
+            return pb.InferEvidenceResponse(readings=map(messages.encode_reading, readings))
+
+    def SearchEvidence(  # noqa: N802
+        self, request: pb.SearchEvidenceRequest, context: grpc.ServicerContext
+    ) -> pb.SearchEvidenceResponse:
+        with self._call("SearchEvidence", context) as call:
+            query = Query(request.text, request.before, request.limit or DEFAULT_RESULTS)
+            return pb.SearchEvidenceResponse(
+                findings=map(messages.encode_citation, call.search(query))
+            )
 
     def ListModels(  # noqa: N802
         self, request: pb.ListModelsRequest, context: grpc.ServicerContext
     ) -> pb.ListModelsResponse:
-        with self._call("ListModels", context):
-            versions = self._models.versions()
-            return pb.ListModelsResponse(models=map(messages.encode_version, versions))
-
-    def _predict(
-        self,
-        proposals: Sequence[Proposal],
-        request: pb.PredictTrialRequest | pb.BatchPredictTrialsRequest,
-        context: grpc.ServicerContext,
-    ) -> list[pb.PredictTrialResponse]:
-        deadline = Deadline(min(context.time_remaining(), MAX_CALL_SECONDS))
-        forecaster = self._models.forecaster(request.model or DEFAULT_MODEL, request.model_version)
-        structlog.contextvars.bind_contextvars(
-            model_version=forecaster.manifest.version, rows=len(proposals)
-        )
-        forecasts = []
-        # In slices, so that work stops soon after the caller has gone.
-        for start in range(0, len(proposals), MAX_BATCH_ROWS):
-            if not context.is_active():
-                raise DeadlineError("the caller stopped waiting")
-            part = proposals[start : start + MAX_BATCH_ROWS]
-            forecasts += self._models.forecast(forecaster, part, deadline)
-        return [messages.encode_forecast(forecast) for forecast in forecasts]
+        with self._call("ListModels", context) as call:
+            return pb.ListModelsResponse(models=map(messages.encode_version, call.versions()))
 
     @contextmanager
-    def _call(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
-        started = time.monotonic()
-        request_id = _request_id(context)
-        context.set_trailing_metadata(((REQUEST_ID, request_id),))
-        structlog.contextvars.clear_contextvars()
-        structlog.contextvars.bind_contextvars(request_id=request_id, method=method)
-        code, cause = grpc.StatusCode.OK, ""
+    def _call(self, method: str, context: grpc.ServicerContext) -> Iterator[Call]:
+        offered = (value for key, value in context.invocation_metadata() if key == REQUEST_ID)
+        name = request_id(str(next(offered, "")))
+        context.set_trailing_metadata(((REQUEST_ID, name),))
         try:
-            with self._admission.place():
-                yield
+            with self._calls.admit(
+                method, name, context.time_remaining(), context.is_active
+            ) as call:
+                yield call
         except TrialcastError as error:
-            code, cause = messages.encode_error(error), str(error)
-        except Exception as error:
-            # A library's own message may quote the proposal.
-            stack = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("bug", kind=type(error).__name__, stack=stack)
-            code, cause = grpc.StatusCode.INTERNAL, f"request {request_id} failed in the gateway"
-        milliseconds = round((time.monotonic() - started) * 1000, 1)
-        _log.info("request", code=code.name, cause=cause, milliseconds=milliseconds)
-        if code != grpc.StatusCode.OK:
-            context.abort(code, cause)
+            context.abort(messages.encode_error(error), str(error))
 
 
-def _request_id(context: grpc.ServicerContext) -> str:
-    """The caller's own, if it sent one that is fit for a log."""
-    for key, value in context.invocation_metadata():
-        if key == REQUEST_ID and re.fullmatch(r"[\w.-]{1,64}", str(value)):
-            return str(value)
-    return uuid.uuid4().hex
+def _report(request: pb.InferEvidenceRequest) -> bytes | str:
+    match request.WhichOneof("report"):
+        case "content":
+            return request.content
+        case "text":
+            return request.text.encode()
+        case "article_id":
+            return request.article_id
+    raise InputError("give the report as content, text or article_id")

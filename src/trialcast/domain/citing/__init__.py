@@ -1,0 +1,1 @@
+"""Whether a published sentence bears on a proposal, and which way it points."""
