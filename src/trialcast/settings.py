@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     pubmed_url: str = "https://ftp.ncbi.nlm.nih.gov/pubmed/"
     eutils_url: str = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils/"
     pmc_url: str = "https://pmc-oa-opendata.s3.amazonaws.com/"
+    ctgov_url: str = "https://clinicaltrials.gov/api/v2/"
     ncbi_api_key: SecretStr | None = None
     ncbi_email: str = ""
     ncbi_patience_seconds: float = Field(default=60, ge=0)  # for retries of one request

@@ -41,10 +41,13 @@ def read_labelled(
 
 def _direction(row: Row, column: str) -> Direction | None:
     value = row.get(column)
-    if value is None or not (text := str(value).strip().lower()):
-        return None
+    return None if value is None or not str(value).strip() else parse_direction(column, value)
+
+
+def parse_direction(name: str, value: object) -> Direction:
+    text = str(value).strip().lower().replace("−", "-").removeprefix("+")
     text = re.sub(r"(?<=[a-z])[\s_-]+", " ", text).removesuffix(".0")
     for direction, spellings in _SPELLINGS.items():
         if text in spellings:
             return direction
-    raise InputError(f"{column} is {value!r}; write lower, no_difference or higher")
+    raise InputError(f"{name} is {value!r}; write lower, no_difference or higher")

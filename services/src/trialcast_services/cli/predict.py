@@ -1,32 +1,61 @@
 """`trialcast predict`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import REQUIRED_FIELDS, Forecast, Proposal
 from trialcast.errors import InputError
 from trialcast.sources.tables import Row
 from trialcast.sources.tables_answers import Answerer, answer_columns
-from trialcast_services.cli import rows
-from trialcast_services.cli.output import JsonOption, ServerOption, printable, stdout
+from trialcast_services.cli import forecast_view, rows
+from trialcast_services.cli.ledger import opening_ledger
+from trialcast_services.cli.output import JsonOption, ServerOption, print_note
 from trialcast_services.cli.rows import STANDARD_STREAM
 
 if TYPE_CHECKING:
     from trialcast import Client
+    from trialcast.stores.saved_forecasts import SavedForecasts
 
 app = typer.Typer()
 
-_WORDS = {
-    Direction.LOWER: "lower with {intervention} than with {comparator}",
-    Direction.NO_DIFFERENCE: "not significantly different between {intervention} and {comparator}",
-    Direction.HIGHER: "higher with {intervention} than with {comparator}",
-}
 
-_Predict = Callable[[Sequence[Proposal]], list[Forecast]]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _NumberedForecast(Forecast):
+    ledger_id: int
+
+
+@dataclass
+class _Asker:
+    client: "Client"
+    model: str
+    version: str | None
+    cite: bool
+    ledger: "SavedForecasts | None"
+    study: str = ""
+
+    def __call__(self, proposals: Sequence[Proposal]) -> list[Forecast]:
+        forecasts = self.client.predict_many(
+            proposals, model=self.model, model_version=self.version, cite=self.cite
+        )
+        # A promotion in the middle of a file must not change who answers.
+        self.version = forecasts[0].model_version
+        if self.ledger is None:
+            return forecasts
+        numbers = self.ledger.save(zip(proposals, forecasts, strict=True), self.study)
+        names = [field.name for field in fields(Forecast)]
+        return [
+            _NumberedForecast(**{name: getattr(forecast, name) for name in names}, ledger_id=number)
+            for forecast, number in zip(forecasts, numbers, strict=True)
+        ]
+
+    @property
+    def answerer(self) -> Answerer[Proposal, Forecast]:
+        return Answerer(_NumberedForecast if self.ledger else Forecast, Row.proposal, self)
 
 
 @app.command()
@@ -37,16 +66,24 @@ def predict(
     population: Annotated[str | None, typer.Option(help="Who takes part.")] = None,
     background: Annotated[str | None, typer.Option(help="What is known beforehand.")] = None,
     source: rows.InputOption = None,
-    target: rows.OutputOption = STANDARD_STREAM,
     column: rows.ColumnOption = None,
     sheet: rows.SheetOption = None,
     encoding: rows.EncodingOption = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="FILE_OR_NCT_ID", help="A ClinicalTrials.gov record.")
+    ] = None,
+    secondary: Annotated[
+        bool, typer.Option("--secondary", help="Also the study's secondary outcomes.")
+    ] = False,
+    target: rows.OutputOption = STANDARD_STREAM,
+    save: Annotated[bool, typer.Option("--save", help="Keep the forecasts in the ledger.")] = False,
+    cite: Annotated[bool, typer.Option(help="Cite related findings from the corpus.")] = True,
     model: Annotated[str, typer.Option(metavar="NAME", help="Which model answers.")] = "default",
     model_version: Annotated[str | None, typer.Option(help="Pin a version.")] = None,
     server: ServerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Forecast the result of one proposed trial, or of each row of a file."""
+    """Forecast one proposed trial, each row of a file, or a registered study."""
     from trialcast import Client
 
     options = {
@@ -57,54 +94,65 @@ def predict(
         "outcome": outcome,
     }
     given = {name: text for name, text in options.items() if text is not None}
-    if source is not None and given:
-        raise InputError(f"give --input or --{next(iter(given))}, not both")
-    if source is None and (missing := [name for name in REQUIRED_FIELDS if name not in given]):
-        raise InputError(f"give --{', --'.join(missing)}, or a file of proposals with --input")
+    _check_one_kind_of_input(list(given), source, study)
+    if source is None and (column or sheet or encoding):
+        raise InputError("--column, --sheet and --encoding describe the file of --input")
+    if study is None and secondary:
+        raise InputError("--secondary needs --study")
+    shown = not as_json and target == STANDARD_STREAM
 
-    with Client(server) as client:
-        ask = _with_one_version(client, model, model_version)
+    with ExitStack() as stack:
+        ledger = stack.enter_context(opening_ledger()) if save else None
+        ask = _Asker(stack.enter_context(Client(server)), model, model_version, cite, ledger)
         if source is not None:
-            answerer = Answerer(Forecast, Row.proposal, ask)
             layout = rows.layout_of(column, sheet, encoding)
-            raise typer.Exit(rows.answer_file(answerer, source, target, layout))
+            raise typer.Exit(rows.answer_file(ask.answerer, source, target, layout))
+        if study is not None:
+            raise typer.Exit(_predict_study(ask, study, secondary, None if shown else target))
         proposal = Proposal(**given)
-        [forecast] = ask([proposal])
-    if as_json or target != STANDARD_STREAM:
-        with rows.writing_rows(target) as write:
-            write({**given, **answer_columns(forecast)})
-    else:
-        _show(proposal, forecast)
+        if shown:
+            [forecast] = ask([proposal])
+            forecast_view.show_forecast(proposal, forecast)
+            _note_saved([forecast])
+        else:
+            with rows.writing_rows(target) as write:
+                write({**given, **answer_columns(ask([proposal])[0])})
 
 
-def _with_one_version(client: "Client", model: str, version: str | None) -> _Predict:
-    """A promotion in the middle of a file must not change who answers."""
-
-    def ask(proposals: Sequence[Proposal]) -> list[Forecast]:
-        nonlocal version
-        forecasts = client.predict_many(proposals, model=model, model_version=version)
-        if forecasts:
-            version = forecasts[0].model_version
-        return forecasts
-
-    return ask
+def _check_one_kind_of_input(given: list[str], source: Path | None, study: str | None) -> None:
+    files = [name for name, value in (("input", source), ("study", study)) if value is not None]
+    if len(kinds := files + given[:1]) > 1:
+        raise InputError(f"give --{kinds[0]} or --{kinds[1]}, not both")
+    if not files and (missing := [name for name in REQUIRED_FIELDS if name not in given]):
+        raise InputError(
+            f"give --{', --'.join(missing)}, a file of proposals with --input, "
+            "or a registry record with --study"
+        )
 
 
-def _show(proposal: Proposal, forecast: Forecast) -> None:
-    from rich.progress_bar import ProgressBar
-    from rich.table import Table
+def _predict_study(ask: _Asker, file_or_id: str, secondary: bool, target: Path | None) -> int:
+    from trialcast.settings import Settings
+    from trialcast.sources.ctgov import load_study
+    from trialcast.sources.ctgov_questions import study_questions
 
-    comparison = _WORDS[forecast.result].format(**asdict(proposal))
-    stdout.print(printable(f"Forecast: {proposal.outcome} will be {comparison}."), style="bold")
-    bars = Table.grid(padding=(0, 2))
-    probabilities = (forecast.p_lower, forecast.p_no_difference, forecast.p_higher)
-    for direction, probability in zip(Direction, probabilities, strict=True):
-        colour = "cyan" if direction == forecast.result else "grey62"
-        bar = ProgressBar(1, probability, width=40, complete_style=colour, finished_style=colour)
-        bars.add_row(f"  {direction.replace('_', ' ')}", f"{probability:4.0%}", bar)
-    stdout.print("", bars, "")
-    if dict(zip(Direction, probabilities, strict=True))[forecast.result] < max(probabilities):
-        stdout.print("A close call: the model names a direction when one is nearly as likely.")
-    for warning in forecast.warnings:
-        stdout.print(printable(f"Warning: {warning}"), style="yellow")
-    stdout.print(f"Model {forecast.model_version}. A forecast, not medical advice.", style="dim")
+    if target is not None:
+        rows.refuse_to_overwrite(Path(file_or_id), target)
+    study = load_study(file_or_id, Settings.load().ctgov_url)
+    questions = study_questions(study, secondary=secondary)
+    ask.study = study.nct_id
+    if target is not None:
+        records = questions.records(ask.answerer)
+        return rows.write_answers(records, len(questions.rows), file_or_id, target)
+    forecasts = ask([row.proposal() for row in questions.rows])
+    forecast_view.show_study(study, questions, forecasts)
+    _note_saved(forecasts)
+    return 0
+
+
+def _note_saved(forecasts: Sequence[Forecast]) -> None:
+    numbers = [str(one.ledger_id) for one in forecasts if isinstance(one, _NumberedForecast)]
+    if numbers:
+        print_note(
+            f"Saved in the ledger as {', '.join(numbers)}. When the result is in, run: "
+            f"trialcast ledger record {numbers[0]} --result RESULT"
+        )
