@@ -59,7 +59,8 @@ _NEGATION_BEFORE = re.compile(
 )
 _LINK = re.compile(
     r"\b(?:than|(?:as |when |if )?compared (?:with|to)|in comparison (?:with|to)|relative to"
-    r"|versus|vs\b\.?|(?<=(?:supe|infe)rior )to(?! [\d.]+ ?%)|over(?= (?:the )?(?:placebo|control)))"
+    r"|versus|vs\b\.?|(?<=(?:supe|infe)rior )to(?! [\d.]+ ?%)"
+    r"|over(?= (?:the )?(?:placebo|control)))"
     r"(?![\w-])"
 )
 _FRONTED_REFERENCE = re.compile(
@@ -135,14 +136,14 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     """`strict` keeps to the paper's forms: `than`, `no difference` and `similar`."""
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return Dropped.TOO_LONG
-    if _CUES.isdisjoint(_WORD.findall(sentence.lower())):
+    if not (cues := _CUES.intersection(_WORD.findall(sentence.lower()))):
         return Dropped.NO_COMPARISON
     text = without_asides(sentence)
     if not strict:
         text = _with_reference_last(text)
     # Lower-casing must keep every offset, which "İ" would not.
     lowered = text.replace("İ", "I").lower()
-    found = _Reading(sentence, lowered, strict).comparison()
+    found = _Reading(sentence, lowered, cues, strict).comparison()
     if isinstance(found, Dropped):
         return found
     if _NOT_A_FINDING.search(lowered):
@@ -171,10 +172,11 @@ class _Phrase:
 class _Reading:
     """The comparative phrases of one sentence, and what they add up to."""
 
-    def __init__(self, sentence: str, text: str, strict: bool) -> None:
-        self.sentence, self.strict = sentence, strict
+    def __init__(self, sentence: str, text: str, cues: frozenset[str], strict: bool) -> None:
+        self.sentence, self.cues, self.strict = sentence, cues, strict
         # Blanking "more than half" keeps the offsets and hides both of its words.
-        self.text, self.thresholds = _THRESHOLD.subn(lambda m: "_" * len(m[0]), text)
+        self.text = _THRESHOLD.sub(lambda m: "_" * len(m[0]), text) if " than" in text else text
+        self.has_threshold = self.text != text
         links = [m for m in _LINK.finditer(self.text) if not strict or m[0] == "than"]
         self.links = [m.span() for m in links if not _NOT_AN_ARM.match(self.text, m.end())]
         self.other_links = len(links) - len(self.links)
@@ -191,7 +193,7 @@ class _Reading:
             return Dropped.MIXED_DIRECTIONS if stated else self._equality(equal)
         if directed:
             return self._inequality(directed)
-        return Dropped.NOT_BETWEEN_ARMS if self.thresholds else Dropped.NO_COMPARISON
+        return Dropped.NOT_BETWEEN_ARMS if self.has_threshold else Dropped.NO_COMPARISON
 
     def _is_stated(self, phrase: _Phrase) -> bool:
         wording = self.text[slice(*phrase.span)]
@@ -199,6 +201,8 @@ class _Reading:
 
     def _directed_phrases(self) -> list[_Phrase]:
         known = words.ADJECTIVES if self.strict else _DIRECTED
+        if self.cues <= words.EQUALITY_WORDS:
+            return []
         found = [
             word
             for word in _WHOLE_WORD.finditer(self.text)
@@ -227,6 +231,8 @@ class _Reading:
         return _Phrase(label, (start, end))
 
     def _equal_phrases(self) -> list[_Phrase]:
+        if self.cues.isdisjoint(words.EQUALITY_WORDS):
+            return []
         spans = [m.span() for m in _NO_DIFFERENCE.finditer(self.text)]
         if not self.strict:
             spans += [m.span() for m in _NO_EFFECT.finditer(self.text)]

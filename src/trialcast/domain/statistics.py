@@ -5,7 +5,7 @@ import re
 _BRACKET = re.compile(r"[()\[\]{}]")
 _DECIMAL = r"\d*[.·,]\d+|\d+"
 _P_VALUE = re.compile(
-    r"\b(?:[Pp]s?|[Pp][- ]values?)(?: for (?:trend|interaction))? ?"
+    r"[Pp](?<!\w.)(?:s?|[- ]values?)(?: for (?:trend|interaction))? ?"
     r"(?P<relation>[<>=≤≥⩽⩾]{1,2}(?: ?or ?=|/=)?|(?:less|greater) than(?: or equal to)?|of(?= ))"
     rf" ?(?P<value>{_DECIMAL}|NS\b|n\.s\.)(?P<power> ?[x×] ?10\S*|[Ee][-−]\d+)?"
 )
@@ -22,7 +22,7 @@ _ESTIMATE = re.compile(
     r"|\d\d ?% ?(?:CI|confidence interval))[ ,:=]{1,3}(?:of )?(?=[-−]?[\d.])"
 )
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:.](?: |$))")
-_PUNCTUATION_RUN = re.compile(r"(?<![,;:])[,;:]+(?=[,;:.])")
+_PUNCTUATION_RUN = re.compile(r"[,;:]+(?=[,;:.])")
 _RESULT_WORDING = re.compile(
     r"\d ?% ?(?:ci\b|confidence)|\b(?:odds|hazard|risk) ratio[ ,:=(\[]+(?:of )?[\d.]"
     r"|\d ?%\)? (?:vs\b|versus|compared)|\d (?:vs\.?|versus) [-−]?\d[\d.]* ?[,;)%]"
@@ -30,6 +30,18 @@ _RESULT_WORDING = re.compile(
     r"|\bsignificantly (?:\w+ed|\w+er|more|less|worse)\b"
     r"|\b(?:we found|results (?:show|suggest|indicate|reveal|demonstrate))"
     r"|^(?:results?|findings|conclusions?) ?:|^(?:in conclusion|we conclude)"
+)
+# Each form above holds one of these, and looking for them is ten times as fast.
+_RESULT_CUES = (
+    "%",
+    " ratio",
+    " vs",
+    "versus",
+    "signific",
+    "we found",
+    "result",
+    "finding",
+    "conclu",
 )
 _ALPHA_LEVEL = re.compile(r"\bconsidered\b|\bset at\b|\bpower\b|\balpha\b")
 
@@ -71,6 +83,5 @@ def _is_significant(p_value: re.Match[str]) -> bool:
 
 def sounds_like_result(sentence: str) -> bool:
     lowered = sentence.lower()
-    if _ALPHA_LEVEL.search(lowered):
-        return False
-    return bool(_RESULT_WORDING.search(lowered) or _P_VALUE.search(sentence))
+    worded = any(cue in lowered for cue in _RESULT_CUES) and _RESULT_WORDING.search(lowered)
+    return bool(worded or _P_VALUE.search(sentence)) and not _ALPHA_LEVEL.search(lowered)

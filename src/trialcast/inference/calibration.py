@@ -5,6 +5,8 @@ order looks like the one that a trial report would use (the new treatment first)
 averages the two orders by that weight.
 """
 
+from bisect import bisect
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
@@ -28,7 +30,9 @@ class Scales(BaseModel):
     def apply(self, logits: Floats) -> Floats:
         lower, same, higher, order = np.moveaxis(logits, -1, 0)
         questions = ((lower + higher) / 2 - same, (higher - lower) / 2, order)
-        return np.stack(questions, axis=-1) * (self.difference, self.direction, self.order)
+        return np.stack(questions, axis=-1) * np.array(
+            [self.difference, self.direction, self.order]
+        )
 
 
 class Calibration(BaseModel):
@@ -57,6 +61,18 @@ class Calibration(BaseModel):
         # Any other answer to a tie would depend on which arm was named first.
         chosen[probabilities[:, 0] == probabilities[:, 2]] = 1
         return [DIRECTIONS[index] for index in chosen]
+
+
+class HitRates(BaseModel):
+    """How often `result` was right on the validation split, by the probability given to it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    edges: tuple[float, ...]  # between the bands
+    shares_right: tuple[float, ...]
+
+    def of(self, probability: float) -> float:
+        return self.shares_right[bisect(self.edges, probability)]
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -45,6 +45,10 @@ class EncodedProposal:
     outcome: tuple[int, ...]
     tokens_read: dict[str, int]  # of each field that was cut short
 
+    @property
+    def tokens(self) -> tuple[int, ...]:
+        return tuple(sorted(self.context + self.intervention + self.comparator + self.outcome))
+
 
 class Encoder:
     def __init__(self, tokenizer: Tokenizer, special: SpecialTokens, lengths: Lengths) -> None:

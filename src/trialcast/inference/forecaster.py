@@ -6,12 +6,14 @@ from pathlib import Path
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
+from trialcast.domain.labels import DIRECTIONS, Direction
 from trialcast.domain.proposals import Forecast, Proposal
 from trialcast.domain.reported_results import reported_result
 from trialcast.errors import InputError
 from trialcast.inference.batching import score_rows
-from trialcast.inference.calibration import OUTPUTS, Calibration, Floats
+from trialcast.inference.calibration import OUTPUTS, Calibration, Floats, HitRates
 from trialcast.inference.encoding import EncodedProposal, Encoder, Lengths, SpecialTokens
+from trialcast.inference.familiarity import FAMILIARITY_FILE, Familiarity
 from trialcast.inference.manifest import NETWORK_FILE, TOKENIZER_FILE, Manifest
 from trialcast.inference.scorer import OnnxScorer, Scorer
 from trialcast.inference.word_model import WORDS_FILE, WordModel
@@ -23,6 +25,7 @@ class ForecasterSettings(BaseModel):
     lengths: Lengths
     special_tokens: SpecialTokens
     calibration: Calibration
+    hit_rates: HitRates | None = None
 
 
 class Forecaster:
@@ -37,6 +40,8 @@ class Forecaster:
         self._encoder = Encoder(tokenizer, self.settings.special_tokens, self.settings.lengths)
         has_words = WORDS_FILE in self.manifest.files
         self._words = WordModel.read(folder) if has_words else WordModel.silent()
+        has_check = FAMILIARITY_FILE in self.manifest.files
+        self._familiarity = Familiarity.read(folder) if has_check else None
         self._scorer = scorer or OnnxScorer(folder / NETWORK_FILE)
 
     def forecast(
@@ -49,24 +54,33 @@ class Forecaster:
         probabilities = calibration.probabilities(
             self._network_logits(encoded, timeout), self._words.logits(proposals)
         )
-        return [
-            Forecast(
-                result=result,
-                p_lower=float(lower),
-                p_no_difference=float(same),
-                p_higher=float(higher),
-                model_version=self.manifest.version,
-                warnings=tuple(_warnings(proposal, tokens)),
-            )
-            for proposal, tokens, result, (lower, same, higher) in zip(
-                proposals, encoded, calibration.results(probabilities), probabilities, strict=True
-            )
-        ]
+        results = calibration.results(probabilities)
+        return list(map(self._answer, proposals, encoded, results, probabilities.tolist()))
 
     def logits(self, proposals: Sequence[Proposal]) -> tuple[Floats, Floats]:
         """The network's and the word model's logits, before calibration."""
         encoded = [self._encoder.proposal(proposal) for proposal in proposals]
         return self._network_logits(encoded, None), self._words.logits(proposals)
+
+    def _answer(
+        self, proposal: Proposal, encoded: EncodedProposal, result: Direction, chances: list[float]
+    ) -> Forecast:
+        warnings = list(_warnings(proposal, encoded))
+        if self._familiarity and self._familiarity.is_unfamiliar(proposal, encoded.tokens):
+            warnings.append(
+                "This text is unlike the English trial reports that the model was trained on, "
+                "so the forecast may mean nothing."
+            )
+        rates = self.settings.hit_rates
+        return Forecast(
+            result=result,
+            p_lower=chances[0],
+            p_no_difference=chances[1],
+            p_higher=chances[2],
+            model_version=self.manifest.version,
+            warnings=tuple(warnings),
+            hit_rate=rates.of(chances[DIRECTIONS.index(result)]) if rates else None,
+        )
 
     def _network_logits(self, encoded: Sequence[EncodedProposal], timeout: float | None) -> Floats:
         pairs = [self._encoder.both_orders(proposal) for proposal in encoded]

@@ -18,7 +18,12 @@ from trialcast.inference.terms import TermList, Terms, hoped_sign
 WORDS_FILE = "words.safetensors"
 
 # In the order of `term_groups`. Most arms are named in one trial only, so they count for less.
-_GROUP_LENGTHS = (0.6, 0.6, 0.8, 0.8, 0.6, 2)
+_GROUP_LENGTHS = (0.6, 0.6, 0.8, 0.8, 0.6, 2, 1)
+_PAIRED_WORDS = 4
+_FILLERS = frozenset(
+    "the and for with after from mean rate rates level levels score scores incidence number total "
+    "patients change proportion serum plasma".split()
+)
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -69,6 +74,13 @@ def _hopes(first: list[str], second: list[str], outcome: list[str], terms: Terms
     ]
 
 
+def _effects(first: list[str], second: list[str], outcome: list[str]) -> list[str]:
+    """Each word of the treatment with each of the outcome: what this drug does to this measure."""
+    treatment = [word for word in first if len(word) > 4 and word not in second][:_PAIRED_WORDS]
+    measure = [word for word in outcome if len(word) > 2 and word not in _FILLERS][:_PAIRED_WORDS]
+    return [f"e {one} {other[:7]}" for one in treatment for other in measure]
+
+
 def term_groups(proposal: Proposal, terms: Terms) -> list[list[str]]:
     first, second, outcome = map(
         _words, (proposal.intervention, proposal.comparator, proposal.outcome)
@@ -80,6 +92,7 @@ def term_groups(proposal: Proposal, terms: Terms) -> list[list[str]]:
         _fragments(outcome),
         _shape(set(first), set(second), set(outcome)),
         _hopes(first, second, outcome, terms),
+        _effects(first, second, outcome),
     ]
 
 
@@ -90,9 +103,8 @@ def buckets_of(proposal: Proposal, terms: Terms, size: int) -> list[NDArray[np.i
     ]
 
 
-def features(proposal: Proposal, terms: Terms, rarity: Floats) -> tuple[NDArray[np.int64], Floats]:
+def scaled(groups: list[NDArray[np.int64]], rarity: Floats) -> tuple[NDArray[np.int64], Floats]:
     """TF-IDF as bucket numbers and values, each group of terms scaled to its fixed length."""
-    groups = buckets_of(proposal, terms, len(rarity))
     values = [
         length * rarity[group] / (np.linalg.norm(rarity[group]) or 1)
         for group, length in zip(groups, _GROUP_LENGTHS, strict=True)
@@ -125,6 +137,6 @@ class WordModel:
         return np.array([[self._logits(p), self._logits(p.swapped())] for p in proposals])
 
     def _logits(self, proposal: Proposal) -> Floats:
-        buckets, values = features(proposal, self.terms, self.rarity)
+        buckets, values = scaled(buckets_of(proposal, self.terms, len(self.rarity)), self.rarity)
         logits: Floats = (values[:, None] * self.weights[buckets]).sum(axis=0) + self.bias
         return logits

@@ -1,5 +1,6 @@
 """The state store: one SQLAlchemy Core interface over SQLite and Postgres."""
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -42,8 +43,13 @@ class Database:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot keep data in {path.parent}: {error.strerror}") from None
+        url = sa.URL.create("sqlite", database=str(path))
+        if not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
+            url = url.set(
+                database=path.absolute().as_uri(), query={"uri": "true", "immutable": "1"}
+            )
         engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
+            url,
             connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
             hide_parameters=True,
         )

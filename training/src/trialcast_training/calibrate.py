@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from trialcast.errors import InputError
-from trialcast.inference.calibration import Calibration, Floats, Scales
+from trialcast.inference.calibration import Calibration, Floats, HitRates, Scales
 from trialcast_training.metrics import Answers, Classes, classes_of, log_loss
 
 FOLDS = 5
 
+_HIT_RATE_BANDS = 5
 # Scales stay positive: a model may be doubted, but never turned upside down to fit these labels.
 _BOUNDS = [(0.0, 10.0)] * 6 + [(-3.0, 3.0)]
 _START = np.array([0.5, 0.5, 1, 0.5, 0.5, 1, 0])
@@ -58,6 +59,16 @@ def cross_fitted(
     network: Floats, words: Floats, truth: Classes, articles: Sequence[str]
 ) -> Answers:
     return Calibrations.cross_fitted(network, words, truth, articles).answers(network, words)
+
+
+def hit_rates(truth: Classes, answers: Answers) -> HitRates:
+    assert answers.probabilities is not None
+    given = answers.probabilities[np.arange(len(truth)), answers.classes]
+    bands = [band for band in np.array_split(given.argsort(), _HIT_RATE_BANDS) if len(band)]
+    return HitRates(
+        edges=tuple(given[band[0]] for band in bands[1:]),
+        shares_right=tuple((answers.classes == truth)[band].mean() for band in bands),
+    )
 
 
 def article_folds(articles: Sequence[str]) -> Iterator[NDArray[np.bool_]]:

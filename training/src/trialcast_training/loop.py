@@ -29,7 +29,7 @@ def best_device() -> torch.device:
 def _has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def tensors_of(rows: Sequence[Row], padding: int, device: torch.device) -> dict[str, Tensor]:

@@ -13,15 +13,18 @@ from tokenizers import Tokenizer
 from trialcast.domain.labels import DIRECTIONS
 from trialcast.domain.proposals import LabelledProposal
 from trialcast.errors import InputError
-from trialcast.inference.calibration import OUTPUTS, Calibration
+from trialcast.inference.calibration import OUTPUTS, Calibration, HitRates
 from trialcast.inference.encoding import Encoder
 from trialcast.inference.forecaster import Forecaster, ForecasterSettings
 from trialcast.inference.manifest import NETWORK_FILE, TOKENIZER_FILE, Manifest
+from trialcast.inference.terms import TERMS_FILE
+from trialcast.inference.word_model import WORDS_FILE
 from trialcast.stores.blobs import replacing
 from trialcast_training import network as networks
-from trialcast_training.calibrate import cross_fitted, fit_calibration
+from trialcast_training.calibrate import cross_fitted, fit_calibration, hit_rates
 from trialcast_training.checkpoint import Checkpoint
 from trialcast_training.export import export, restore
+from trialcast_training.familiarity_fitting import fit_familiarity, write_familiarity
 from trialcast_training.finetuning import finetuning_batches
 from trialcast_training.labelled import labelled_proposals, share_of_articles
 from trialcast_training.loop import Trainer
@@ -31,7 +34,7 @@ from trialcast_training.pretraining import Examples, pretraining_batches
 from trialcast_training.progress import console
 from trialcast_training.recipe import Architecture, Recipe
 from trialcast_training.versions import seal
-from trialcast_training.word_fitting import fit_word_model, write_word_model
+from trialcast_training.word_fitting import fit_word_model, mined_proposals, write_word_model
 
 _AGREEMENT_PROMPTS = 32
 
@@ -154,12 +157,18 @@ def publish(run: Run, network: Network, encoder: Encoder) -> Path:
     console.print(f"Exported to ONNX; its logits are within {gap:.3f} of torch's")
     encoder.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     network.encoder.config.to_json_file(folder / ENCODER_CONFIG_FILE)
-    if run.recipe.words:
-        write_word_model(fit_word_model(run.training, run.recipe.words), folder)
+    _add_word_model(run, folder)
+    training = [one.proposal for one in run.training]
+    write_familiarity(fit_familiarity(encoder, training, proposals), folder)
 
-    def seal_with(calibration: Calibration, measured: dict[str, float]) -> None:
+    def seal_with(
+        calibration: Calibration, rates: HitRates | None, measured: dict[str, float]
+    ) -> None:
         settings = ForecasterSettings(
-            lengths=encoder.lengths, special_tokens=encoder.special, calibration=calibration
+            lengths=encoder.lengths,
+            special_tokens=encoder.special,
+            calibration=calibration,
+            hit_rates=rates,
         )
         recipe = run.recipe.model_copy(update={"architecture": network.architecture})
         seal(
@@ -174,12 +183,24 @@ def publish(run: Run, network: Network, encoder: Encoder) -> Path:
             scores=measured,
         )
 
-    seal_with(Calibration(), {})
+    seal_with(Calibration(), None, {})
     logits = Forecaster(folder).logits(proposals)
     truth = classes_of(one.result for one in run.validation)
     answers = cross_fitted(*logits, truth, [one.article for one in run.validation])
-    seal_with(fit_calibration(*logits, truth), scores(truth, answers))
+    seal_with(fit_calibration(*logits, truth), hit_rates(truth, answers), scores(truth, answers))
     return folder
+
+
+def _add_word_model(run: Run, folder: Path) -> None:
+    if not (settings := run.recipe.words):
+        return
+    if run.parent and (run.parent / WORDS_FILE).exists():
+        # Fitted afresh, it would lose what the parent learnt from literature that is not here.
+        for name in (WORDS_FILE, TERMS_FILE):
+            shutil.copyfile(run.parent / name, folder / name)
+    else:
+        mined = mined_proposals(run.snapshot, settings.mined_examples, run.recipe.seed)
+        write_word_model(fit_word_model(run.training, mined, settings), folder)
 
 
 def stored_network(folder: Path, settings: Architecture | None = None) -> tuple[Network, Encoder]:

@@ -23,7 +23,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
 
 class Architecture(Section):
@@ -64,6 +64,8 @@ class Finetuning(Stage):
 class Words(Section):
     buckets: PositiveInt = 2**17
     inverse_regularisation: PositiveFloat = 1
+    mined_weight: PositiveFloat = 0.15  # of a mined claim, beside a labelled prompt's 1
+    mined_examples: NonNegativeInt = 100_000  # about the most that it reads
 
 
 class Recipe(Section):

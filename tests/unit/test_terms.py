@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+
+import trialcast_training
+from trialcast.inference.terms import Terms, hoped_sign
+
+TERMS = Terms.read(Path(trialcast_training.__file__).parent)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "sign"),
+    [
+        ("pain at rest", -1),
+        ("pain relief", 1),
+        ("reduction in pain", 1),
+        ("pain threshold", 1),
+        ("decline in cognition", -1),
+        ("time to recovery", -1),
+        ("time to relapse", 1),
+        ("weight loss", 1),
+        ("blood loss", -1),
+        ("progression free survival", 1),
+        ("pouchitis", -1),
+        ("angle of the zygoma", 0),
+    ],
+)
+def test_the_hoped_direction_follows_the_whole_phrase(outcome, sign):
+    assert hoped_sign(TERMS.outcomes.kinds(outcome.split())) == sign
