@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -13,14 +15,18 @@ from hypothesis import strategies as st
 from tests.support.gateway import FIELDS, OPTIONS, gateway_in_process, run_command
 from tests.support.models import write_tiny_forecaster
 from tests.support.servers import TRIALCAST
-from trialcast import Client, UnavailableError
+from trialcast import Client, Direction, Forecast, InputError, Proposal, UnavailableError
+from trialcast.domain.evidence import RELATED_NOTE, Citation
 from trialcast.sources.tables_rows import MAX_LINE_CHARACTERS
 from trialcast.wiring import Backends
+from trialcast_services.cli import rows
+from trialcast_services.cli.forecast_view import show_forecast
+from trialcast_services.cli.labelled_rows import read_labelled
 from trialcast_services.cli.output import errors_as_messages
 
 ANSWER = [
     *("result", "p_lower", "p_no_difference", "p_higher"),
-    *("model_version", "warnings", "evidence", "error"),
+    *("model_version", "warnings", "hit_rate", "evidence", "evidence_note", "error"),
 ]
 GOOD = json.dumps(FIELDS)
 
@@ -65,24 +71,17 @@ def test_a_first_forecast_creates_nothing_and_imports_nothing_heavy(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "onnxruntime" in imported
     heavy = {"alembic", "celery", "fastapi", "grpc", "httpx", "pyarrow", "sqlalchemy", "torch"}
-    assert imported & heavy == set()
+    assert imported & (heavy | {"openpyxl"}) == set()
 
 
-READ_ONLY_SQLITE = pytest.mark.xfail(
-    reason="Database.sqlite cannot open a file in a read-only folder",
-    raises=subprocess.CalledProcessError,
-    strict=True,
-)
-
-
-@pytest.mark.parametrize("used", [False, pytest.param(True, marks=READ_ONLY_SQLITE)])
+@pytest.mark.parametrize("used", [False, True])
 def test_a_read_only_home_answers_with_its_live_version(used, trialcast_home, tmp_path):
     with Backends() as backends:
         if used:
             folder = write_tiny_forecaster(tmp_path, 1)
             backends.registry.promote(backends.registry.register(folder).version)
     with Client() as client:
-        [live] = [model.version for model in client.models() if model.live]
+        live = client.predict(Proposal(**FIELDS)).model_version
     subprocess.run(["rm", "-rf", trialcast_home / "cache"], check=True)
     subprocess.run(["chmod", "-R", "a-w", trialcast_home], check=True)
     # Root writes anywhere, unless it gives that right up.
@@ -105,6 +104,74 @@ def test_the_terminal_answer_shows_the_users_text_as_text(run, tiny, monkeypatch
     assert tiny in shown
 
 
+def test_the_terminal_answer_says_how_far_to_trust_it(capsys):
+    cited = Citation(
+        pmid="11",
+        sentence="Pain was lower with aspirin [b]than\x1b with placebo.",
+        direction=Direction.LOWER,
+        title="Aspirin for pain",
+        year=2019,
+        link="",
+    )
+    forecast = Forecast(
+        result=Direction.LOWER,
+        p_lower=0.7,
+        p_no_difference=0.2,
+        p_higher=0.1,
+        model_version="1",
+        hit_rate=0.64,
+        evidence=(cited, cited, replace(cited, direction=Direction.HIGHER, concern=True)),
+        evidence_note=RELATED_NOTE,
+    )
+    show_forecast(Proposal(**FIELDS), forecast)
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "forecasts this confident were right 64% of the time" in shown
+    assert "favour positive results" in shown
+    assert "Related findings: 2 lower, 0 no difference, 1 higher" in shown
+    assert "aspirin [b]than\\x1b with placebo. PMID 11, 2019" in shown
+    assert shown.count("expression of concern") == 1
+    assert "not the model's reasons" in shown
+
+
+def test_a_spreadsheet_comes_back_with_answers_beside_its_columns(run, tiny, file_of, tmp_path):
+    [clean] = run("predict", "--json", *OPTIONS).rows
+    saved = (
+        "Plans\nNr;Treatment;Control;Safety;Pain\n=1+1;aspirin;placebo;rash;pain score\n2;;x;y;z"
+    )
+    options = ["--input", file_of(saved, "plans.csv"), "--column", "Outcome=pain"]
+    outcome = run("predict", *options, "--output", tmp_path / "answers.xlsx")
+    assert outcome.status == 1
+    assert 'Reading "Control" as the comparator' in outcome.err
+
+    header, good, bad = openpyxl.load_workbook(tmp_path / "answers.xlsx").active.iter_rows()
+    assert [cell.value for cell in header] == [
+        "Nr",
+        "Treatment",
+        "Control",
+        "Safety",
+        "Pain",
+        *ANSWER,
+    ]
+    assert (good[0].value, good[0].data_type) == ("=1+1", "s")
+    assert good[6].value == pytest.approx(clean["p_lower"])
+    assert bad[-1].value.startswith("line 4: intervention is empty")
+
+
+def test_labelled_rows_come_from_a_spreadsheet_too(file_of):
+    saved = "Treatment;Control;Endpoint;Label\na;b;c;−1\na;b;d;No difference\n"
+    labelled, _ = read_labelled(file_of(saved, "done.csv"), "label", None)
+    assert [one.result for one in labelled] == ["lower", "no_difference"]
+    with pytest.raises(InputError, match="line 4: label is 'better'"):
+        read_labelled(file_of(f"{saved}a;b;e;better", "done.csv"), "label", None)
+
+
+def test_a_long_run_reports_its_progress(run, tiny, file_of, monkeypatch):
+    monkeypatch.setattr(rows, "_SECONDS_BETWEEN_PROGRESS_LINES", 0)
+    outcome = run("predict", "--input", file_of(f"{GOOD}\n" * 3))
+    assert "Answered 2 of 3 rows" in outcome.err
+    assert len(outcome.rows) == 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -112,6 +179,11 @@ def test_the_terminal_answer_shows_the_users_text_as_text(run, tiny, monkeypatch
         ([*OPTIONS[:5], " "], "outcome is empty"),
         ([*OPTIONS, "--population", "x" * 5001], "population has 5,001 characters"),
         ([*OPTIONS, "--input", "rows.jsonl"], "not both"),
+        (["--input", "rows.csv", "--study", "NCT00000001"], "--input or --study, not both"),
+        ([*OPTIONS, "--sheet", "Trials"], "describe the file of --input"),
+        ([*OPTIONS, "--secondary"], "needs --study"),
+        (["--input", "rows.csv", "--column", "arm=Drug"], "must read FIELD=HEADING"),
+        ([*OPTIONS, "--output", "answers.xls"], "choose .xlsx"),
         ([*OPTIONS, "--model", "covid"], "no model named covid"),
         ([*OPTIONS, "--model-version", "1"], "no model version 1"),
         ([*OPTIONS, "--output", "."], "cannot write ."),
@@ -278,7 +350,7 @@ def test_promote_and_rollback_change_who_answers(run, registry, tmp_path):
 
     assert run("models", "promote", new, "--force").status == 0
     assert answering() == new
-    listed = run("models", "list", "--json").rows
+    listed = [row for row in run("models", "list", "--json").rows if row["name"] == "default"]
     assert {row["version"]: row["live"] for row in listed} == {new: True, bundled: False}
 
     assert run("models", "rollback", "--json").rows[0]["version"] == answering() == bundled

@@ -8,7 +8,7 @@ from typing import cast
 from trialcast.domain.proposals import Forecast, Proposal
 from trialcast.domain.reported_results import reported_result
 from trialcast.errors import InputError
-from trialcast.sources.ctgov import NCT_ID, Outcome, Study
+from trialcast.sources.ctgov import Outcome, Study
 from trialcast.sources.ctgov_arms import describe_pair, pair_arms
 from trialcast.sources.ctgov_text import first_words, opening, plain, sentences, words
 from trialcast.sources.tables_answers import Answerer
@@ -61,21 +61,20 @@ def study_questions(study: Study, *, secondary: bool = False) -> StudyQuestions:
     rows: list[Row] = []
     for tested, control in pairing.pairs:
         intervention, comparator = describe_pair(tested, control)
+        if not (words(intervention) and words(comparator)):
+            raise InputError(f"{study.nct_id or 'the study'} has an arm with no name or treatment")
         for kind, outcome, time_frame in outcomes:
-            fields = {
-                "intervention": intervention,
-                "comparator": comparator,
-                "outcome": outcome,
-                "population": population,
-                "background": background,
-            }
             columns = {
                 "nct_id": study.nct_id,
                 "intervention_arm": tested.label,
                 "comparator_arm": control.label,
                 "outcome_kind": kind,
                 "time_frame": time_frame,
-                **{name: " ".join(NCT_ID.sub("", text).split()) for name, text in fields.items()},
+                "population": population,
+                "background": background,
+                "intervention": intervention,
+                "comparator": comparator,
+                "outcome": outcome,
             }
             rows.append(Row(len(rows) + 1, columns, in_workbook=True))
     return StudyQuestions(rows, pairing.warnings)
@@ -103,7 +102,7 @@ def _outcomes(kind: str, outcomes: Sequence[Outcome]) -> Iterator[tuple[str, str
             measure = opening(outcome.description, _OUTCOME_WORDS) or measure
         elif time_frame and measures.count(measure) > 1:
             measure = f"{measure} ({time_frame})"
-        if measure:
+        if words(measure):
             yield kind, first_words(measure, 2 * _OUTCOME_WORDS), time_frame
 
 
@@ -122,12 +121,12 @@ def _population(study: Study) -> str:
 
 
 def _background(study: Study, count: int) -> str:
-    """The summary's aim. A title could name a trial whose result the model has read."""
+    """The summary's aim. Like a number, a title or an acronym could name the trial."""
     titles = [plain(title).rstrip(".") for title in (study.official_title, study.title)]
     names = [f"(?i:{re.escape(title)})" for title in titles if words(title)]
     if words(study.acronym):
         names.append(re.escape(plain(study.acronym)))
-    naming = re.compile(rf"\(?(?<!\w)(?:{'|'.join([*names, NCT_ID.pattern])})(?!\w)\)?")
+    naming = re.compile(rf" ?\(?(?<!\w)(?:{'|'.join(names) or '(?!)'})(?!\w)\)?")
     # A finished study's summary is sometimes rewritten to tell its result.
     planned = [one for one in sentences(study.summary) if not _tells_a_result(one)]
     planned.sort(key=lambda sentence: not _AIM.search(sentence))

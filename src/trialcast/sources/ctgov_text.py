@@ -3,13 +3,16 @@
 import re
 
 from trialcast.domain.sentences import split_sentences
+from trialcast.sources.ctgov import NCT_ID
 
 _LONGEST_READ = 5_000  # characters: the registry's own limit for a summary
 _MARKDOWN = re.compile(r"\\(?=[^\w\s])|^ *(?:[*•-]|\d+\.) +", re.MULTILINE)
+_STUDY_NUMBER = re.compile(rf"\({NCT_ID.pattern}\)|{NCT_ID.pattern}", re.IGNORECASE)
 
 
 def plain(text: str) -> str:
-    return " ".join(_MARKDOWN.sub("", text[:_LONGEST_READ]).split())
+    """Without NCT numbers too, which could name a trial whose result the model has read."""
+    return " ".join(_STUDY_NUMBER.sub("", _MARKDOWN.sub("", text[:_LONGEST_READ])).split())
 
 
 def sentences(text: str) -> list[str]:

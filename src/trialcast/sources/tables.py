@@ -5,7 +5,7 @@ import io
 import itertools
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import IO
+from typing import IO, Any
 
 from trialcast.errors import InputError
 from trialcast.sources.tables_columns import Layout
@@ -27,6 +27,7 @@ def read_table(
 
     A fault of the whole file raises an `InputError` that starts with `name`.
     """
+    file: io.BufferedReader[Any]
     file = io.BufferedReader(io.BytesIO(source)) if isinstance(source, bytes) else source
     try:
         rows = _rows(file, PurePath(name).suffix.lower(), layout or Layout())
@@ -73,3 +74,5 @@ def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
                 line = text.readline(MAX_LINE_CHARACTERS)
     except UnicodeError:
         raise InputError(f"is cut off or is not {encoding} text: see --encoding") from None
+    finally:
+        text.close()

@@ -36,10 +36,12 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})
 
 _Cells = tuple[int, list[object]]
 
+# It warns about styles and extensions, which are not read.
+warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+
 
 def xlsx_rows(file: IO[bytes], layout: Layout) -> Iterator[Row]:
-    with _as_input_error(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+    with _as_input_error():
         unpacked = _unpacked(file)
         values, formulas = (
             openpyxl.load_workbook(
@@ -66,7 +68,7 @@ def _as_input_error() -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # openpyxl lets errors of many kinds escape from a damaged file
-        cause = str(error).partition("\n")[0][:200]
+        cause = str(error.__cause__ or error).partition("\n")[0][:200]
         raise InputError(f"is damaged or is not an XLSX workbook ({cause})") from None
 
 

@@ -1,0 +1,77 @@
+"""`trialcast predict --save` and `trialcast ledger`."""
+
+import json
+from functools import partial
+
+import pytest
+
+from tests.support.gateway import FIELDS, OPTIONS, run_command
+from tests.support.readers import write_tiny_reader
+from tests.support.studies import ASPIRIN, NCT_ID, PLACEBO, record
+from trialcast import Client, Direction, Proposal
+from trialcast.stores.model_versions import READER_MODEL
+from trialcast.wiring import Backends
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    return partial(run_command, capsys, monkeypatch)
+
+
+def test_nothing_is_saved_unless_asked(run, trialcast_home):
+    assert run("ledger", "score", "--json").rows[0]["saved"] == 0
+    assert run("ledger", "delete", 1).status == 2
+    assert list(trialcast_home.iterdir()) == []
+    assert "Saved in the ledger as 1" in run("predict", *OPTIONS, "--save").err
+    assert run("predict", *OPTIONS, "--population", "adults").status == 0
+    assert [row["population"] for row in run("ledger", "list", "--json").rows] == [""]
+
+
+def test_saved_forecasts_are_scored_against_the_recorded_results(run, tmp_path):
+    source = tmp_path / "plans.csv"
+    source.write_text(
+        "Treatment,Control,Outcome\nice,rest,pain\n,,bad\nice,rest,[b]rash\nice,rest,gait"
+    )
+    first, bad, second, _ = run("predict", "--input", source, "--save").rows
+    assert (first["ledger_id"], bad["ledger_id"], second["ledger_id"]) == (1, None, 2)
+    wrong = next(way for way in Direction if way != second["result"])
+
+    assert ": right." in run("ledger", "record", 1, "--result", first["result"].upper()).out
+    assert ": wrong." in run("ledger", "record", 2, "--result", wrong).out
+    assert "write lower" in run("ledger", "record", 3, "--result", "better").err
+    assert "either --result or --article" in run("ledger", "record", 3).err
+    assert [row["outcome"] for row in run("ledger", "list", "--pending", "--json").rows] == ["gait"]
+    assert "[b]rash: ice vs rest" in run("ledger", "list").out
+    assert "Right: 1 of 2, or 50%" in run("ledger", "score").out
+
+    assert run("ledger", "delete", 2).status == 0
+    [score] = run("ledger", "score", "--json").rows
+    assert (score["saved"], score["recorded"], score["hit_rate"]) == (2, 1, 1)
+
+
+def test_a_studys_forecasts_are_saved_with_its_number(run, tmp_path):
+    (tmp_path / "study.json").write_text(json.dumps(record(ASPIRIN, PLACEBO)))
+    run("predict", "--study", tmp_path / "study.json", "--save")
+    assert [row["study"] for row in run("ledger", "list", "--json").rows] == [NCT_ID] * 2
+
+
+def test_the_reader_takes_the_result_from_a_report(run, tmp_path):
+    with Backends() as backends:
+        reader = backends.registry.register(write_tiny_reader(tmp_path / "reader"), READER_MODEL)
+        backends.registry.promote(reader.version)
+    report, sentence = (
+        tmp_path / "report.txt",
+        "The pain score was lower with aspirin than placebo.",
+    )
+    run("predict", *OPTIONS, "--save")
+
+    report.write_text("Sleep was similar in both groups.")
+    assert "found no result" in run("ledger", "record", 1, "--article", report).err
+    assert run("ledger", "list", "--json").rows[0]["actual"] is None
+
+    report.write_text(sentence)
+    [saved] = run("ledger", "record", 1, "--article", report, "--json").rows
+    with Client() as client:
+        [reading] = client.infer(report, [Proposal(**FIELDS)])
+    assert (saved["actual"], saved["quote"]) == (reading.result, sentence)
+    assert saved["reader_version"] == reader.version
