@@ -49,5 +49,6 @@ install_part() {
     *) what=(--editable ".[$2]") ;;
   esac
   echo "Installing the $2 packages in $1"
-  cd "$root" && "$1/bin/uv" pip install --quiet --python "$1/bin/python" "${what[@]}"
+  # Compiled now: where Python may not write bytecode, every start would compile it again.
+  cd "$root" && "$1/bin/uv" pip install --quiet --compile-bytecode --python "$1/bin/python" "${what[@]}"
 }
