@@ -6,6 +6,7 @@ import signal
 
 import psutil
 import pytest
+import redis
 
 from localcluster.process import has_ended
 from tests.support.corpus import add, backends_for, outcomes, outcomes_in, trial
@@ -138,25 +139,36 @@ def test_a_fresh_install_learns_on_from_the_bundled_model(materials, backends):
     assert parent == Manifest.read(BUNDLED_FORECASTER).version
 
 
-def test_a_worker_outlives_a_failed_job_and_a_broker_restart(
-    backends, valkey, celery, start_worker, wait_until, capsys, monkeypatch
+def test_a_worker_outlives_a_broker_that_dies_in_mid_job_and_a_job_that_fails(
+    backends, valkey, start_worker, wait_until, capsys, monkeypatch
 ):
+    def trigger(job):
+        return run_command(capsys, monkeypatch, "scheduler", "trigger", job)
+
+    def logged(event):
+        return wait_until(lambda: events(worker, event), event, watching=[worker])[0]
+
     add(backends, trial(2, "Nausea"))
     worker = start_worker()
-    send(celery, Job.TRAIN, training_job(load_recipe("bundled")))
-    [failure] = wait_until(lambda: events(worker, "training failed"), watching=[worker])
-    assert "trialcast data download" in failure["error"]
-
-    valkey.kill()
-    refused = run_command(capsys, monkeypatch, "scheduler", "trigger", "compact")
-    assert refused.status == 2
-    assert "broker is unavailable" in refused.err
-    valkey.start()
-    assert run_command(capsys, monkeypatch, "scheduler", "trigger", "compact").status == 0
-
-    [compacted] = wait_until(lambda: events(worker, "compacted"), watching=[worker])
+    with backends.corpus.holding_shards(), redis.Redis.from_url(valkey.url) as broker:
+        assert trigger("compact").status == 0
+        wait_until(lambda: broker.hlen("unacked"), "the job to be taken", watching=[worker])
+        valkey.kill()
+    compacted = logged("compacted")
     assert (compacted["shards_before"], compacted["shards_after"]) == (2, 1)
     assert outcomes(backends) == ["Nausea", "Pain"]
+    wait_until(lambda: "Couldn't ack" in worker.output(), watching=[worker])
+
+    refused = trigger("compact")
+    assert refused.status == 2
+    assert "broker is unavailable" in refused.err
+
+    valkey.start()
+    assert trigger("train").status == 0
+    assert "trialcast data download" in logged("training failed")["error"]
+    assert logged("the training process failed")["status"] == 1
+    assert trigger("train").status == 0
+    wait_until(lambda: len(events(worker, "training failed")) > 1, watching=[worker])
     assert valkey.password not in worker.output() + refused.err
 
 

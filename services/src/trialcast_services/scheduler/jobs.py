@@ -12,7 +12,7 @@ from kombu.exceptions import OperationalError
 
 from trialcast.corpus.compaction import compact_shards
 from trialcast.corpus.refresh import refresh
-from trialcast.errors import InputError, TrialcastError, UnavailableError
+from trialcast.errors import InputError, UnavailableError
 from trialcast.wiring import Backends
 from trialcast_services.scheduler.settings import SchedulerSettings
 from trialcast_services.scheduler.training_job import TrainingJob, TrainingLauncher
@@ -43,7 +43,9 @@ def create_app(settings: SchedulerSettings) -> Celery:
         # Every job is safe to repeat, so a dead worker's is delivered again.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
-        worker_enable_remote_control=False,
+        # A worker whose acknowledgement failed stops asking for jobs. Only this subscription then
+        # tells it that the broker restarted, so that it reconnects.
+        worker_enable_remote_control=True,
         worker_redirect_stdouts=False,
         beat_schedule=_schedule(settings),
     )
@@ -62,7 +64,7 @@ def create_app(settings: SchedulerSettings) -> Celery:
         if status and launcher.stopping:
             raise Reject("the worker is stopping", requeue=True)
         if status:
-            raise TrialcastError(f"training ended with status {status}")
+            _log.error("the training process failed", status=status)
 
     app.task(name=Job.REFRESH.value, shared=False)(refresh_corpus)
     app.task(name=Job.COMPACT.value, shared=False)(compact)
