@@ -28,12 +28,12 @@ def test_a_run_is_running_until_it_finishes_and_then_it_is_the_last(runs):
     assert (begun.state, begun.plan, begun.watermark) == (RunState.RUNNING, PLAN, 2**40)
     assert runs.last() is None
 
-    lease.record(checkpoint="checkpoints/1", version="v2", macro_f1=41.5)
+    lease.record(checkpoint="checkpoints/1", version="v2", macro_f1=0.415)
     lease.finish(RunState.REFUSED, "worse")
     last = runs.last()
     assert runs.running() == []
     assert (last.state, last.reason, last.version) == (RunState.REFUSED, "worse", "v2")
-    assert (last.macro_f1, last.checkpoint) == (41.5, None)
+    assert (last.macro_f1, last.checkpoint) == (0.415, None)
     assert last.started <= last.finished <= datetime.now(UTC)
 
 

@@ -16,9 +16,9 @@ from trialcast_training.continual import MAX_ATTEMPTS, resume_training, run_trai
 from trialcast_training.held_out import held_out_ids
 from trialcast_training.recipe import load_recipe
 
-RECIPE = load_recipe("bundled")
+RECIPE = load_recipe("continual")
 BUNDLED = Manifest.read(BUNDLED_FORECASTER).version
-BUNDLED_SCORE = 40.0
+BUNDLED_SCORE = 0.4
 
 backends = backends_fixture("embedded")
 
@@ -31,7 +31,7 @@ class ScriptedTrainer:
     """Saves a checkpoint, calls `midway`, and makes a model that scores `score`."""
 
     def __init__(self):
-        self.score = 50.0
+        self.score = 0.5
         self.midway = lambda: None
         self.calls = []
         self.scores = {BUNDLED: BUNDLED_SCORE}
@@ -52,7 +52,7 @@ class ScriptedTrainer:
         on_checkpoint(checkpoint)
         self.midway()
         # Its manifest flatters it, which the gate must not believe.
-        folder = write_tiny_forecaster(work / "model", next(self._seeds), macro_f1=99)
+        folder = write_tiny_forecaster(work / "model", next(self._seeds), macro_f1=0.99)
         self.scores[Manifest.read(folder).version] = self.score
         return folder
 
@@ -118,7 +118,7 @@ def test_held_out_articles_never_reach_training(backends, data, train, trainer):
 @pytest.mark.parametrize(
     ("score", "state"),
     [
-        (BUNDLED_SCORE - 0.01, RunState.REFUSED),
+        (BUNDLED_SCORE - 0.0001, RunState.REFUSED),
         (float("nan"), RunState.REFUSED),
         (BUNDLED_SCORE, RunState.PROMOTED),
     ],
@@ -129,13 +129,13 @@ def test_only_a_model_that_is_not_worse_is_promoted(backends, train, trainer, sc
     [kept] = [one for one in backends.registry.list() if one.version == run.version]
     assert run.state == state
     assert kept.live == (state == RunState.PROMOTED)
-    assert (f"against 40.00 for {BUNDLED}" in kept.refusal) == (state == RunState.REFUSED)
+    assert (f"against 40.00% for {BUNDLED}" in kept.refusal) == (state == RunState.REFUSED)
 
 
 def test_a_refused_run_waits_for_new_examples_and_then_trains_on_all_unlearnt_ones(
     backends, train, trainer
 ):
-    trainer.score = 1
+    trainer.score = 0.1
     assert train(min_new_examples=2).reason == "1 new examples, and a run needs 2"
     assert train(min_new_examples=1).run.state == RunState.REFUSED
     assert train(min_new_examples=1).run is None
@@ -144,8 +144,11 @@ def test_a_refused_run_waits_for_new_examples_and_then_trains_on_all_unlearnt_on
     assert [call["new"] for call in trainer.calls] == [["Pain"], ["Nausea", "Pain"]]
 
 
-def test_a_run_can_start_from_scratch_and_leave_the_live_version_alone(backends, train, trainer):
-    run = train(from_scratch=True, promote=False).run
+@pytest.mark.parametrize("how", [{"from_scratch": True}, {"recipe": load_recipe("bundled")}])
+def test_a_run_can_start_from_scratch_and_leave_the_live_version_alone(
+    backends, train, trainer, how
+):
+    run = train(**how, promote=False).run
     assert (run.state, trainer.calls[0]["parent"]) == (RunState.KEPT, None)
     assert backends.registry.live().version == BUNDLED
     assert backends.registry.promote(run.version).live
@@ -255,7 +258,7 @@ def test_outages_and_stops_do_not_count_against_a_run(train, trainer, error):
 
 def test_old_snapshots_are_deleted_but_the_live_versions_is_kept(backends, train, trainer):
     runs = []
-    for trainer.score in (50, 60, 1, 1, 1):
+    for trainer.score in (0.5, 0.6, 0.1, 0.1, 0.1):
         runs.append(train().run)
     assert set(list_snapshots(backends)) == {runs[index].snapshot_id for index in (1, 3, 4)}
 

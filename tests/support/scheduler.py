@@ -34,7 +34,8 @@ class Materials:
 
 
 def make_materials(folder):
-    recipe, data = tiny_recipe(folder), write_evidence_inference(folder / "labelled")
+    recipe, data = folder / "continual.toml", write_evidence_inference(folder / "labelled")
+    recipe.write_text(f"extends = '{tiny_recipe(folder)}'\nstart = 'live'\n")
     with backends_for({"HOME": folder / "home"}) as backends:
         add(backends, trial(1))
         untrained = load_recipe(recipe).changed(UNTRAINED)

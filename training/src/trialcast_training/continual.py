@@ -100,6 +100,7 @@ def run_training(
     A `request` id that has had its run is not run again. Errors are recorded, then raised.
     """
     check_model(name, topic)
+    from_scratch = from_scratch or recipe.start == "encoder"
     plan = Plan(recipe=recipe, topic=topic, from_scratch=from_scratch, promote=promote)
     with _leased(backends, name) as lease:
         if lease is None:
@@ -258,13 +259,13 @@ class _Attempt:
         registry = self._backends.registry
         score = self._score(version)
         self._lease.record(macro_f1=score)
-        reason = f"validation macro-F1 {score:.2f}"
+        reason = f"validation macro-F1 {score:.2%}"
         if not plan.promote:
             return self._finish(RunState.KEPT, f"{reason}; promotion was not asked for")
         # Scored afresh: the manifest's figure may come from other validation data.
         if live := _live_version(self._backends, self._run.name):
             live_score = self._score(live)
-            reason += f", against {live_score:.2f} for {live}"
+            reason += f", against {live_score:.2%} for {live}"
             if not score >= live_score:  # so written that NaN is refused too
                 registry.refuse(version, f"worse than the live version: {reason}")
                 return self._finish(RunState.REFUSED, reason)
