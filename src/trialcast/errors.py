@@ -15,3 +15,7 @@ class NotFoundError(TrialcastError, LookupError):
 
 class UnavailableError(TrialcastError):
     """A server could not be reached. Trying again later may help."""
+
+
+class UnauthenticatedError(TrialcastError):
+    """A gateway asks for a token, and got none that it knows."""

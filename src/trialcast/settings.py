@@ -1,15 +1,17 @@
 """Settings, read from `TRIALCAST_*` variables."""
 
+import re
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from trialcast.errors import InputError
 
 PREFIX = "TRIALCAST_"
+TOKEN = r"[A-Za-z0-9._~+/=-]+"  # what a bearer token may hold
 
 # State and blobs refer to each other, so they are both shared or both local.
 _SHARED_STORES = ("database_url", "s3_endpoint", "s3_access_key", "s3_secret_key")
@@ -31,16 +33,29 @@ class Settings(BaseSettings):
     s3_secret_key: SecretStr | None = None
     s3_bucket: str = "trialcast"
     s3_secure: bool = False
+    s3_region: str | None = None
 
     kafka_bootstrap_servers: str | None = None  # host:port, separated by commas
     kafka_topic: str = Field(default="trialcast.articles", pattern=r"^[\w.-]+$")
     kafka_partitions: int = Field(default=6, ge=1)
     kafka_replicas: int = Field(default=1, ge=1)
     kafka_session_seconds: float = Field(default=15, ge=6)  # until a dead miner is replaced
+    kafka_tls: bool = False
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
 
     triton_address: str | None = None  # host:port of its gRPC service
     broker_url: SecretStr | None = None  # Celery's, such as redis://host:port/0
+    stores_ca_file: FilePath | None = None  # trusted for Kafka, S3 and Valkey, beside the system's
+
     server: str | None = None  # host:port of a gateway that answers instead of this process
+    server_tls: bool = False
+    server_ca_file: FilePath | None = None  # trusted instead of the public authorities; implies TLS
+    token: SecretStr | None = None
+
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(default=None, ge=0, le=65535)
 
     pubmed_url: str = "https://ftp.ncbi.nlm.nih.gov/pubmed/"
     eutils_url: str = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils/"
@@ -57,7 +72,7 @@ class Settings(BaseSettings):
             return cls()
         except ValidationError as error:
             faults = [
-                f"{_variable(str(fault['loc'][0]))}: {fault['msg']}"
+                f"{_variable(str(fault['loc'][0]))}: {fault['msg'].removeprefix('Value error, ')}"
                 if fault["loc"]
                 else str(fault["ctx"]["error"])
                 for fault in error.errors()
@@ -67,6 +82,29 @@ class Settings(BaseSettings):
     @property
     def distributed(self) -> bool:
         return self.database_url is not None
+
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _refuse_a_spilt_password(cls, url: SecretStr | None) -> SecretStr | None:
+        """A client would take part of it for the host or port, and quote that in its errors."""
+        user_and_password = reveal(url).partition("://")[2].rpartition("@")[0]
+        if re.search(r"[@/?#\[\]]", user_and_password):
+            raise ValueError("percent-encode any of @ / ? # [ ] in the user name or password")
+        return url
+
+    @field_validator("token")
+    @classmethod
+    def _refuse_an_unsendable_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(TOKEN, reveal(token)):
+            raise ValueError("give the token alone, without its name, spaces or a line break")
+        return token
+
+    @model_validator(mode="after")
+    def _refuse_half_a_login(self) -> Self:
+        login = ("kafka_sasl_mechanism", "kafka_username", "kafka_password")
+        if len({getattr(self, name) is None for name in login}) > 1:
+            raise InputError(f"Kafka's login needs all of {', '.join(map(_variable, login))}")
+        return self
 
     @model_validator(mode="after")
     def _refuse_half_a_cluster(self) -> Self:

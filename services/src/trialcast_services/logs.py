@@ -2,12 +2,16 @@
 
 import logging
 import sys
+import traceback
 
 import structlog
 
 
-def configure_logs(service: str) -> None:
-    """Our own events, and the warnings of the libraries that use `logging`."""
+def configure_logs(service: str, *, confidential: bool = False) -> None:
+    """Our own events, and the warnings of the libraries that use `logging`.
+
+    A `confidential` log leaves out the messages of exceptions, which may quote a request.
+    """
 
     def add_service(
         _logger: object, _method: str, event: structlog.typing.EventDict
@@ -19,7 +23,9 @@ def configure_logs(service: str) -> None:
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", utc=True),
         add_service,
-        structlog.processors.format_exc_info,
+        structlog.processors.ExceptionRenderer(_without_message)
+        if confidential
+        else structlog.processors.format_exc_info,
         structlog.processors.JSONRenderer(),
     ]
     structlog.configure(
@@ -38,3 +44,8 @@ def configure_logs(service: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def _without_message(exc_info: structlog.typing.ExcInfo) -> str:
+    kind, _, stack = exc_info
+    return "".join(traceback.format_tb(stack)) + kind.__name__

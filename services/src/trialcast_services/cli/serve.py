@@ -17,7 +17,11 @@ def serve(
         int, typer.Option(min=0, max=65535, envvar="TRIALCAST_HTTP_PORT", help="For probes.")
     ] = 8080,
     host: Annotated[
-        str, typer.Option(envvar="TRIALCAST_HOST", help="The address to listen on.")
+        str,
+        typer.Option(
+            envvar="TRIALCAST_HOST",
+            help="The address to listen on. Beyond loopback, it needs TRIALCAST_TOKENS.",
+        ),
     ] = "127.0.0.1",
     max_requests: Annotated[
         int,
@@ -39,7 +43,7 @@ def serve(
     from trialcast_services.gateway.server import Gateway
     from trialcast_services.logs import configure_logs
 
-    configure_logs("gateway")
+    configure_logs("gateway", confidential=True)
     with Backends() as backends:
         models = ServedModels(backends, triton_backend)
         gateway = Gateway(models, host, grpc_port, http_port, max_requests)

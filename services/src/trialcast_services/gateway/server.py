@@ -13,16 +13,20 @@ from grpc_reflection.v1alpha import reflection
 
 from trialcast.errors import InputError
 from trialcast.v1 import trial_service_pb2, trial_service_pb2_grpc
+from trialcast_services.gateway.access import Access, AccessSettings
 from trialcast_services.gateway.admission import Admission
+from trialcast_services.gateway.guards import GrpcGuard
 from trialcast_services.gateway.models import ServedModels
 from trialcast_services.gateway.service import MAX_MESSAGE_BYTES, TrialService
 from trialcast_services.gateway.web import create_app
+from trialcast_services.monitoring import Pulse, start_monitoring
 
 SERVICE_NAME = trial_service_pb2.DESCRIPTOR.services_by_name["TrialService"].full_name
 DRAIN_SECONDS = 25  # within the 30 that Kubernetes allows by default
 
 _REFRESH_SECONDS = 1
 _PRUNE_SECONDS = 60
+_STUCK_SECONDS = 900  # well beyond every timeout in a round of loading models
 # Room for health checks and for refusals while every place is taken.
 _SPARE_THREADS = 16
 _SPARE_CALLS = 256
@@ -38,31 +42,51 @@ class Gateway:
     ) -> None:
         self._models = models
         self._host = host
+        self._settings = AccessSettings.load()
+        self._access = Access(self._settings)
+        self._pulse = Pulse(_STUCK_SECONDS)
+        # Resolved once, so that the address that was allowed is the one that is bound.
+        address = _resolve(host)
+        self._access.check_address(address)
         self._stopping = threading.Event()
         self._admission = Admission(max_requests)
         self._health = health.HealthServicer()
         self._grpc = self._grpc_server()
-        self._http_socket = _listen(host, http_port)
-        # gRPC does not say why it cannot bind, and would settle for one of a name's addresses.
-        with _listen(host, grpc_port) as trial:
-            address, port = trial.getsockname()[:2]
+        self._http_socket = _listen(address, http_port)
+        # gRPC does not say why it cannot bind.
+        with _listen(address, grpc_port) as trial:
+            port = trial.getsockname()[1]
         target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
         try:
-            self.grpc_port = self._grpc.add_insecure_port(target)
+            self.grpc_port = self._add_grpc_port(target)
         except RuntimeError:
             raise InputError(f"cannot listen on {target}") from None
         self.http_port: int = self._http_socket.getsockname()[1]
 
     def run(self) -> None:
         self._models.check_settings()
-        app = create_app(self._is_ready)
-        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=DRAIN_SECONDS)
+        start_monitoring("gateway", self._settings, self._pulse.is_alive, self._is_ready)
+        certificate = self._access.certificate
+        config = uvicorn.Config(
+            create_app(self._is_ready, self._access),
+            log_config=None,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+            ssl_certfile=certificate.chain if certificate else None,
+            ssl_keyfile=certificate.key if certificate else None,
+        )
         http = uvicorn.Server(config)
         http_thread = threading.Thread(target=http.run, args=([self._http_socket],), daemon=True)
         self._report_health()
         self._grpc.start()
         http_thread.start()
-        _log.info("listening", host=self._host, grpc_port=self.grpc_port, http_port=self.http_port)
+        _log.info(
+            "listening",
+            host=self._host,
+            grpc_port=self.grpc_port,
+            http_port=self.http_port,
+            tls=certificate is not None,
+            tokens=self._access.needs_token,
+        )
         threading.Thread(target=self._follow_the_registry, daemon=True).start()
 
         self._stopping.wait()
@@ -77,6 +101,7 @@ class Gateway:
     def _grpc_server(self) -> grpc.Server:
         server = grpc.server(
             ThreadPoolExecutor(self._admission.limit + _SPARE_THREADS),
+            interceptors=[GrpcGuard(self._access)],
             maximum_concurrent_rpcs=self._admission.limit + _SPARE_CALLS,
             options=[
                 # Two gateways would otherwise share a port, each getting some of the calls.
@@ -91,6 +116,13 @@ class Gateway:
         reflection.enable_server_reflection(names, server)
         return server
 
+    def _add_grpc_port(self, target: str) -> int:
+        certificate = self._access.certificate
+        if certificate is None:
+            return self._grpc.add_insecure_port(target)
+        pair = certificate.key.read_bytes(), certificate.chain.read_bytes()
+        return self._grpc.add_secure_port(target, grpc.ssl_server_credentials([pair]))
+
     def _is_ready(self) -> bool:
         return self._models.ready and not self._stopping.is_set()
 
@@ -102,6 +134,7 @@ class Gateway:
     def _follow_the_registry(self) -> None:
         next_prune = time.monotonic() + _PRUNE_SECONDS
         while not self._stopping.is_set():
+            self._pulse.beat()
             self._models.refresh()
             self._report_health()
             if time.monotonic() >= next_prune:
@@ -119,9 +152,19 @@ class Gateway:
         self._grpc.stop(0).wait()
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+def _family(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET
+
+
+def _resolve(host: str) -> str:
     try:
-        return socket.create_server((host, port), family=family)
+        return str(socket.getaddrinfo(host, None, _family(host))[0][4][0])
+    except (OSError, UnicodeError):
+        raise InputError(f"cannot listen on {host!r}: there is no such host") from None
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((address, port), family=_family(address))
     except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        raise InputError(f"cannot listen on {address}:{port}: {error.strerror}") from None
