@@ -88,8 +88,9 @@ def _definitions(text: str) -> Iterator[tuple[str, frozenset[str]]]:
         candidates = [at for at in starts[-len(letters) - 3 :] if before[at] == letters[0]]
         fitting = [before[at:] for at in reversed(candidates) if _spells(letters, before[at:])]
         by_initials = [one for one in fitting if _spells(letters, initials(one))]
-        if long_form := frozenset(terms(next(iter(by_initials + fitting), ""))):
-            yield term(found[1]), long_form
+        long_form = frozenset(terms(next(iter(by_initials + fitting), "")))
+        if long_form and (short := term(found[1])):
+            yield short, long_form
 
 
 def initials(text: str) -> str:

@@ -79,7 +79,8 @@ def first_ranking(question: Question) -> Floats:
     for group, bonus in zip(groups, (0.08, 0.08, 0.2), strict=True):
         scores[list({index for one in group for index in document.places.get(one, ())})] += bonus
     headings = {name: question.coverage(found) for name, found in document.heading_terms.items()}
-    return scores + [0.15 * headings[sentence.section] for sentence in document.sentences]
+    scores += [0.15 * headings[sentence.section] for sentence in document.sentences]
+    return scores
 
 
 def features_of(question: Question, findings: Sequence[Finding], ranking: Floats) -> Features:

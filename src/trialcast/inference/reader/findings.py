@@ -11,6 +11,7 @@ from trialcast.inference.reader.statements import ADJECTIVES, CHANGES, Cue
 
 FAR = 99
 _LINK_REACH = 9
+_VALUE_REACH = 15
 _BREAK_COST = 12
 _DIRECTED = (Cue.HIGHER, Cue.LOWER, Cue.BETTER, Cue.WORSE)
 _PAIRING = frozenset(("vs", "versus", "and", "compared", "than", "against"))
@@ -164,5 +165,7 @@ class Finding:
         if self.statement.is_row:
             return 0 if at >= mention.end and ";" not in words[mention.end : at] else FAR
         between = words[mention.end : at] if at >= mention.end else words[at + 1 : mention.start]
+        if len(between) >= _VALUE_REACH:
+            return FAR
         crossing = sum(word in _PAIRING or word in (",", ";") for word in between)
-        return len(between) + 6 * crossing if len(between) < 15 else FAR
+        return len(between) + 6 * crossing

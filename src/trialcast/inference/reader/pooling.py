@@ -39,7 +39,7 @@ class Pooling(BaseModel):
     def probabilities(self, votes: Votes) -> Floats:
         """[questions, three results]"""
         difference, direction = (
-            (softmax(votes.evidence @ attention + votes.absent) * logits).sum(axis=-1)
+            (softmax(_weighed(votes.evidence, attention) + votes.absent) * logits).sum(axis=-1)
             for attention, logits in zip(
                 (self.difference_attention, self.direction_attention),
                 self._logits(votes),
@@ -52,14 +52,19 @@ class Pooling(BaseModel):
         """[questions, sentences]"""
         shared = _three_way(*self._logits(votes)) * self.probabilities(votes)[:, None]
         agreement = np.log(shared[..., 1] + (shared[..., 0] + shared[..., 2]) + 1e-9)
-        scores: Floats = votes.evidence @ self.quote + self.quote_agreement * agreement
+        scores: Floats = _weighed(votes.evidence, self.quote) + self.quote_agreement * agreement
         return scores + votes.absent
 
     def _logits(self, votes: Votes) -> tuple[Floats, Floats]:
         return (
-            votes.difference @ self.difference + self.difference_bias,
-            votes.direction @ self.direction,
+            _weighed(votes.difference, self.difference) + self.difference_bias,
+            _weighed(votes.direction, self.direction),
         )
+
+
+def _weighed(logits: Floats, weights: Pair) -> Floats:
+    # A matrix product would round differently with each size of batch.
+    return logits[..., 0] * weights[0] + logits[..., 1] * weights[1]
 
 
 def softmax(logits: Floats) -> Floats:

@@ -106,9 +106,10 @@ class Reader:
             for case in cases
             for finding in case.findings
         ]
-        lower, same, higher, evidence = score_rows(
-            self.scorer, rows, self.encoder.padding, timeout
-        ).T
+        # Equal rows are scored once, so both orders of the arms in one call mirror exactly.
+        places = {row: place for place, row in enumerate(dict.fromkeys(rows))}
+        scored = score_rows(self.scorer, list(places), self.encoder.padding, timeout)
+        lower, same, higher, evidence = scored[[places[row] for row in rows]].T
         features = np.concatenate([case.features for case in cases])
         signs = np.concatenate([case.signs() for case in cases])
         counts = np.array([len(case.findings) for case in cases])

@@ -152,7 +152,7 @@ class Statement:
                 self.links.append(at + 1)
 
     def _add_group_names(self, at: int) -> None:
-        """`group A`, `groups 1 and 2`, or else `the control group`, `the test and control groups`."""
+        """`group A`, `groups 1 and 2`, `the control group`, `the test and control groups`."""
         named = at + 1 + (self.word(at + 1) == "-")
         if not self._is_code(named):
             if at and self.terms[at - 1]:
@@ -166,7 +166,7 @@ class Statement:
             self.group_names.add(named)
 
     def _is_code(self, at: int) -> bool:
-        token = self.tokens[at] if at < len(self.tokens) else ""
+        token = self.tokens[at] if at < len(self.tokens) and self.terms[at] else ""
         return token.isupper() or (len(token) == 1 and token.isdecimal())
 
     def _add_value(self, at: int, word: str) -> None:
