@@ -1,0 +1,128 @@
+"""What the trees and the network learn from."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trialcast.domain.articles import Part
+from trialcast.domain.labels import DIRECTIONS
+from trialcast.inference.calibration import Floats
+from trialcast.inference.reader.cases import Case
+from trialcast.inference.reader.document import Document
+from trialcast.inference.reader.feature_models import best_first
+from trialcast.inference.reader.question import Question, Wording
+from trialcast.inference.reader.rows import RowEncoder
+from trialcast.inference.reader.trees import Trees
+from trialcast_training.batches import Batch, Item, batches
+from trialcast_training.reader.recipe import ReaderRecipe
+from trialcast_training.reader.reports import Asked, Report, foreign_wording
+
+_UNSTRUCTURED_SHARE = 0.1
+_EXCERPT_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Example:
+    case: Case
+    is_evidence: NDArray[np.bool_]  # for each finding
+    results: NDArray[np.int64]  # for each finding's subject, as an index of `DIRECTIONS`
+
+    @classmethod
+    def of(cls, case: Case, asked: Asked) -> "Example":
+        is_evidence = np.array([finding.index in asked.evidence for finding in case.findings])
+        return cls(
+            case, is_evidence, 1 + np.array(case.signs()) * (DIRECTIONS.index(asked.result) - 1)
+        )
+
+
+@dataclass
+class Examples:
+    whole: list[Example] = field(default_factory=list)  # of full articles
+    reduced: list[Example] = field(default_factory=list)  # of abstracts, excerpts and plain text
+    unanswerable: list[Case] = field(default_factory=list)
+
+
+def examples_of(reports: Sequence[Report], arm_order: Floats, seed: int) -> Examples:
+    generator = random.Random(seed)
+    examples = Examples()
+    for report in reports:
+        for view in filter(lambda view: view.asked, (report, _reduced(report, generator))):
+            document = Document(view.article)
+            for asked in view.asked:
+                case = Case.of(Question(document, asked.wording, arm_order))
+                example = Example.of(case, asked)
+                if view is report:
+                    examples.whole.append(example)
+                else:
+                    examples.reduced.append(replace(example, case=_numbers_only(case)))
+            for asked in view.asked[::2]:
+                foreign = foreign_wording(reports, report, generator)
+                question = Question(document, _mixed(asked.wording, foreign, generator), arm_order)
+                examples.unanswerable.append(_numbers_only(Case.of(question)))
+    return examples
+
+
+def _numbers_only(case: Case) -> Case:
+    """Only the trees will see it, and its text takes much memory."""
+    return replace(case, findings=())
+
+
+def _reduced(report: Report, generator: random.Random) -> Report:
+    draw = generator.random()
+    if draw < _UNSTRUCTURED_SHARE:
+        return report.unstructured(generator.choice((Part.BODY, Part.UNLABELLED)))
+    return report.excerpt(generator) if draw > 1 - _EXCERPT_SHARE else report.abstract()
+
+
+def _mixed(own: Wording, foreign: Wording, generator: random.Random) -> Wording:
+    """Another trial's question, or only its outcome, or only its arms."""
+    own_arms, own_outcome = (
+        replace(own, outcome=foreign.outcome),
+        replace(foreign, outcome=own.outcome),
+    )
+    return generator.choice((foreign, foreign, own_arms, own_arms, own_outcome))
+
+
+def network_batches(
+    examples: Sequence[Example], evidence: Trees, encoder: RowEncoder, recipe: ReaderRecipe
+) -> Iterator[Batch]:
+    """Each epoch shows one of a question's evidence sentences, and one that ranks high but is not.
+
+    That one is taught the result too: it often restates the evidence, and will be read with it.
+    """
+
+    def choices(example: Example) -> tuple[Example, list[int], list[int]]:
+        best = best_first(evidence.logits(example.case.features))[: recipe.sentences]
+        rivals = [place for place in best if not example.is_evidence[place]]
+        return example, np.flatnonzero(example.is_evidence).tolist(), rivals
+
+    def to_items(
+        pool: list[tuple[Example, list[int], list[int]]], generator: random.Random
+    ) -> Iterator[Item]:
+        for example, proofs, rivals in pool:
+            case = example.case
+            for places in filter(None, (proofs, rivals)):
+                place = generator.choice(places)
+                yield Item(
+                    encoder.row(case.outcome, case.arms, case.findings[place]),
+                    result=int(example.results[place]),
+                    as_written=int(places is proofs),
+                )
+            if generator.random() < recipe.prompt_only_share:
+                result = int(example.results[0])
+                of_first_arm = 2 - result if case.findings[0].subject else result
+                yield Item(encoder.row(case.outcome, case.arms, None), result=of_first_arm)
+
+    sources = [choices(example) for example in examples]
+    return batches(
+        lambda: sources,
+        len(sources),
+        to_items,
+        epochs=recipe.training.epochs,
+        size=recipe.training.batch_size,
+        pool_size=len(sources),
+        seed=recipe.seed,
+    )
