@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +19,7 @@ from trialcast.inference.terms import TermList, Terms, hoped_sign
 WORDS_FILE = "words.safetensors"
 
 # In the order of `term_groups`. Most arms are named in one trial only, so they count for less.
-_GROUP_LENGTHS = (0.6, 0.6, 0.8, 0.8, 0.6, 2, 1)
+_GROUP_LENGTHS = (0.6, 0.6, 0.8, 0.8, 0.6, 2, 1.5, 1.5)
 _PAIRED_WORDS = 4
 _FILLERS = frozenset(
     "the and for with after from mean rate rates level levels score scores incidence number total "
@@ -81,6 +82,21 @@ def _effects(first: list[str], second: list[str], outcome: list[str]) -> list[st
     return [f"e {one} {other[:7]}" for one in treatment for other in measure]
 
 
+def _mentions(first: list[str], second: list[str], background: list[str]) -> list[str]:
+    """A background names the new treatment sooner and more often than the control."""
+    if not background:
+        return []
+    stems = [word[:6] for word in background]
+    one, other = ({word[:6] for word in arm if len(word) > 2} for arm in (first, second))
+    found = [[stem for stem in stems if stem in own] for own in (one - other, other - one)]
+    start = [stems.index(own[0]) if own else len(stems) for own in found]
+    times = [max(Counter(own).values(), default=0) for own in found]
+    return [
+        f"m sooner {start[0] < start[1]} {bool(found[0])} {bool(found[1])}",
+        f"m oftener {max(-3, min(3, times[0] - times[1]))}",
+    ]
+
+
 def term_groups(proposal: Proposal, terms: Terms) -> list[list[str]]:
     first, second, outcome = map(
         _words, (proposal.intervention, proposal.comparator, proposal.outcome)
@@ -93,6 +109,7 @@ def term_groups(proposal: Proposal, terms: Terms) -> list[list[str]]:
         _shape(set(first), set(second), set(outcome)),
         _hopes(first, second, outcome, terms),
         _effects(first, second, outcome),
+        _mentions(first, second, _words(proposal.background)),
     ]
 
 

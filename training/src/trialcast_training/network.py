@@ -16,6 +16,8 @@ from trialcast_training.recipe import Architecture
 
 ENCODER_CONFIG_FILE = "encoder.json"
 
+_FIELDS = 3
+
 transformers_logging.disable_progress_bar()
 transformers_logging.set_verbosity_error()
 
@@ -30,7 +32,7 @@ class Network(nn.Module):
             if isinstance(module, nn.Dropout):
                 module.p = architecture.dropout
         encoder.get_input_embeddings().requires_grad_(architecture.train_embeddings)
-        width = encoder.config.hidden_size
+        width = encoder.config.hidden_size * (_FIELDS if architecture.pooling == "fields" else 1)
         self.label_head = nn.Linear(width, len(LABELS))
         self.order_head = nn.Linear(width, 1)
         from_labels = architecture.result_head == "label_probabilities"
@@ -51,7 +53,13 @@ class Network(nn.Module):
         hidden: Tensor = self.encoder(**inputs).last_hidden_state
         if self.architecture.pooling == "first":
             return hidden[:, 0]
-        # The background is there to be attended to; the mean is over the question alone.
+        # The background is there to be attended to; the means are over the question alone.
+        if self.architecture.pooling == "fields":
+            ends = (input_ids == self.encoder.config.sep_token_id).long()
+            field = (ends.cumsum(1) - ends) * token_type_ids
+            members = torch.stack([field == number + 1 for number in range(_FIELDS)], 1).float()
+            means = members @ hidden / members.sum(2, keepdim=True).clamp(min=1)
+            return nn.functional.layer_norm(means, means.shape[-1:]).flatten(1)
         weights = token_type_ids.unsqueeze(-1).to(hidden.dtype)
         return (hidden * weights).sum(1) / weights.sum(1)
 
@@ -78,6 +86,7 @@ def pretrained(architecture: Architecture) -> tuple[Network, Tokenizer, SpecialT
         mask=tokenizer.mask_token_id,
         padding=tokenizer.pad_token_id,
     )
+    encoder.config.sep_token_id = special.separator
     return Network(encoder, architecture), tokenizer.backend_tokenizer, special
 
 

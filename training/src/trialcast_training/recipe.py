@@ -28,7 +28,8 @@ class Section(BaseModel):
 
 class Architecture(Section):
     encoder: str  # a hub name or a folder
-    pooling: Literal["first", "mean"] = "mean"
+    # "fields" keeps each arm and the outcome apart, which is how it learns which arm is which.
+    pooling: Literal["first", "mean", "fields"] = "mean"
     # The paper reads the result off the probabilities of the 34 fine labels.
     result_head: Literal["hidden", "label_probabilities"] = "hidden"
     dropout: Share = 0.1

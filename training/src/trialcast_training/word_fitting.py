@@ -4,6 +4,7 @@ import random
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -50,22 +51,24 @@ def fit_word_model(
     if len({one.result for one in labelled}) < len(DIRECTIONS):
         raise InputError("the training prompts must include each of the three results")
     terms, size = Terms.read(_TERMS_FOLDER), settings.buckets
-    written = [buckets_of(one.proposal, terms, size) for one in (*labelled, *mined)]
-    swapped = [buckets_of(one.proposal.swapped(), terms, size) for one in labelled]
-    rarity = _rarity(written + swapped, size)
+    proposals = [one.proposal for one in labelled]
+    orders = [buckets_of(p, terms, size) for p in (*map(Proposal.swapped, proposals), *proposals)]
+    # The background only tells the arms apart, so leaving it out cannot shift the results.
+    bare = (replace(one.proposal, background="") for one in (*labelled, *mined))
+    results = [buckets_of(proposal, terms, size) for proposal in bare]
+    rarity = _rarity(orders + results[len(labelled) :], size)
     known = rarity > 0
-    matrix = _matrix(written + swapped, rarity)[:, known]
     regression = {"C": settings.inverse_regularisation, "max_iter": 500, "tol": 2e-4}
 
     # Mined claims say "no difference" at another rate, which their own column absorbs.
     is_mined = np.repeat([False, True], [len(labelled), len(mined)])
     result = LogisticRegression(**regression).fit(
-        sparse.hstack([matrix[: len(written)], 2.0 * is_mined[:, None]]),
+        sparse.hstack([_matrix(results, rarity)[:, known], 2.0 * is_mined[:, None]]),
         classes_of(one.result for one in (*labelled, *mined)),
         sample_weight=np.where(is_mined, settings.mined_weight, 1),
     )
     order = LogisticRegression(**regression).fit(
-        sparse.vstack([matrix[len(written) :], matrix[: len(labelled)]]),
+        _matrix(orders, rarity)[:, known],
         np.repeat([0, 1], len(labelled)),
     )
     weights = np.zeros((size, OUTPUTS))

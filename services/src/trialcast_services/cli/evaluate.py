@@ -1,8 +1,7 @@
 """`trialcast evaluate`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,14 +9,10 @@ from trialcast.domain.labels import Direction
 from trialcast.errors import InputError
 from trialcast_services.cli.data import DataOption, labelled_data
 from trialcast_services.cli.labelled_rows import read_labelled
-from trialcast_services.cli.output import JsonOption, print_json, print_note, printable, stdout
-
-if TYPE_CHECKING:
-    from trialcast_training.evaluation.findings import Findings
+from trialcast_services.cli.output import JsonOption, print_note
+from trialcast_services.cli.rows import ColumnOption, EncodingOption, SheetOption, layout_of
 
 app = typer.Typer()
-
-_DISAGREEMENTS_SHOWN = 20
 
 
 @app.command()
@@ -31,10 +26,18 @@ def evaluate(
     expected_column: Annotated[
         str | None, typer.Option(help="Holds what people expected. Default: expected, if present.")
     ] = None,
-    model: Annotated[str, typer.Option(metavar="NAME", help="Which model.")] = "default",
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="Which model; reader too.")
+    ] = "default",
     model_version: Annotated[str | None, typer.Option(help="Default: the live version.")] = None,
     ablations: Annotated[bool, typer.Option(help="Also score with each input left out.")] = True,
     mesh: Annotated[Path | None, typer.Option(help="A MeSH tree file, for that baseline.")] = None,
+    retrieval: Annotated[
+        bool, typer.Option("--retrieval", help="Also score the reader on the corpus's findings.")
+    ] = False,
     experiments: Annotated[
         bool,
         typer.Option(
@@ -47,12 +50,15 @@ def evaluate(
 ) -> None:
     """Score a model beside the baselines, with 95% intervals bootstrapped by article."""
     from trialcast.api.local import LocalService
+    from trialcast.inference.manifest import Manifest
+    from trialcast.stores.model_versions import READER_MODEL
     from trialcast.wiring import Backends
+    from trialcast_services.cli import evaluation_output as output
     from trialcast_training.evaluation.findings import Findings
-    from trialcast_training.labelled import labelled_proposals
+    from trialcast_training.labelled import labelled_proposals, open_labelled_data
 
-    if source and experiments:
-        raise InputError("--experiments scores the validation split: leave out --input")
+    if source and (experiments or retrieval):
+        raise InputError("--experiments and --retrieval score the validation split, not --input")
     if expected_column and not source:
         raise InputError("--expected-column names a column of --input")
     data_folder = labelled_data(data)
@@ -60,8 +66,18 @@ def evaluate(
     with Backends() as backends:
         registry = LocalService(backends).registry
         folder = registry.folder(model_version or registry.live(model).version)
+        if Manifest.read(folder).kind == "reader":
+            from trialcast_training.reader.evaluation import evaluate_reader
+
+            if source or mesh or retrieval or experiments or report:
+                raise InputError("the reader's evaluation takes only --data and --json")
+            found = evaluate_reader(folder, open_labelled_data(data_folder).folder)
+            (output.print_reader_records if as_json else output.print_reader_tables)(found)
+            return
         if source:
-            rows, expected = read_labelled(source, label_column, expected_column)
+            rows, expected = read_labelled(
+                source, label_column, expected_column, layout_of(column, sheet, encoding)
+            )
             findings = Findings(folder, rows, is_validation=False)
         else:
             findings = Findings(folder, labelled_proposals(data_folder, "validation"), True)
@@ -70,6 +86,9 @@ def evaluate(
         else:
             findings.add_baselines(data_folder, mesh)
         findings.add_model(ablations=ablations)
+        if retrieval:
+            reader = registry.folder(registry.live(READER_MODEL).version)
+            findings.add_retrieval(backends, reader, data_folder)
         findings.add_expectations(expected)
         series = None
         if experiments:
@@ -77,52 +96,9 @@ def evaluate(
 
             series = Experiments.around(folder, backends, data_folder)
             findings.rows += series.rows()
-        (_print_records if as_json else _print_tables)(findings)
+        (output.print_forecaster_records if as_json else output.print_forecaster_tables)(findings)
         if report:
             from trialcast_training.evaluation.report import write_report
 
             write_report(report, findings, series)
             print_note(f"The report is in {report}")
-
-
-def _print_records(findings: "Findings") -> None:
-    version = {"model_version": findings.version}
-    for row in findings.rows:
-        for setting, scores in (("standard", row.standard), ("arm_swapped", row.arm_swapped)):
-            record: dict[str, object] = {"kind": "scores", "method": row.method, "setting": setting}
-            for name, score in scores.items():
-                record |= {name: score.value, f"{name}_interval": [score.low, score.high]}
-            print_json(record | version)
-    right, asked = findings.known_answers
-    print_json({"kind": "known_answers", "right": right, "asked": asked, **version})
-    for one in findings.disagreements:
-        answers = {"expected": one.expected, "forecast": one.forecast, "label": one.labelled.result}
-        proposal = asdict(one.labelled.proposal)
-        print_json({"kind": "disagreement", "row": one.row, **proposal, **answers, **version})
-
-
-def _print_tables(findings: "Findings") -> None:
-    from rich.table import Table
-
-    from trialcast_training.evaluation.columns import COLUMNS, PERCENTAGES, with_interval
-
-    for note in findings.notes():
-        stdout.print(note)
-    # Three scores at a time fit a terminal.
-    for names in (PERCENTAGES, [name for name in COLUMNS if name not in PERCENTAGES]):
-        for title, swapped in (("Arms as written", False), ("Both orders of the arms", True)):
-            table = Table(title, *(COLUMNS[name] for name in names), box=None, pad_edge=False)
-            for row in findings.rows:
-                scores = row.arm_swapped if swapped else row.standard
-                table.add_row(row.method, *(with_interval(scores, name) for name in names))
-            stdout.print("", table)
-    if count := len(findings.disagreements):
-        stdout.print(f"\nThe model and the expectation disagree on {count:,} rows.")
-        table = Table("Row", "Intervention", "Outcome", "Expected", "Forecast", "Result", box=None)
-        for one in findings.disagreements[:_DISAGREEMENTS_SHOWN]:
-            texts = (one.labelled.proposal.intervention, one.labelled.proposal.outcome)
-            results = (one.expected, one.forecast, one.labelled.result)
-            table.add_row(str(one.row), *map(printable, texts), *results)
-        stdout.print(table)
-        if count > _DISAGREEMENTS_SHOWN:
-            stdout.print("--json and --report list them all.")

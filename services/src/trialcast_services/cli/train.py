@@ -1,10 +1,11 @@
 """`trialcast train`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from trialcast.errors import TrialcastError
+from trialcast.errors import InputError, TrialcastError
 from trialcast_services.cli.data import DataOption, labelled_data
 from trialcast_services.cli.output import JsonOption, print_json, printable, stdout
 
@@ -21,7 +22,9 @@ def train(
         ),
     ] = None,
     data: DataOption = None,
-    name: Annotated[str, typer.Option(help="The model to train.")] = "default",
+    name: Annotated[
+        str, typer.Option(help="The model to train: default, reader, or a topic's own name.")
+    ] = "default",
     topic: Annotated[
         str | None, typer.Option(help="Only articles with all these words. Needs --name.")
     ] = None,
@@ -30,29 +33,37 @@ def train(
     ] = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Train a new version on the corpus. Run it again to resume after a stop."""
+    """Train a new version. Run it again to resume after a stop."""
+    from trialcast.stores.model_versions import READER_MODEL
     from trialcast.wiring import Backends
-    from trialcast_training.continual import run_training
-    from trialcast_training.recipe import load_recipe
 
-    loaded = load_recipe(recipe or ("topic" if topic else "continual"))
     with Backends() as backends:
-        outcome = run_training(
-            backends,
-            loaded,
-            labelled_data(data),
-            name=name,
-            topic=topic,
-            from_scratch=loaded.start == "encoder",
-            promote=promote,
-        )
-        if not (outcome.run and outcome.run.version):
-            raise TrialcastError(f"nothing was trained: {outcome.reason}")
-        version, state = outcome.run.version, outcome.run.state
+        if name == READER_MODEL:
+            from trialcast_training.reader.recipe import load_reader_recipe
+            from trialcast_training.reader_life_cycle import run_reader_training
+
+            if topic:
+                raise InputError("the reader learns from labelled reports, so it has no --topic")
+            built_in = recipe in (None, "bundled")
+            settings = load_reader_recipe() if built_in else load_reader_recipe(Path(str(recipe)))
+            version, state, reason = run_reader_training(
+                backends, settings, labelled_data(data), promote=promote
+            )
+        else:
+            from trialcast_training.continual import run_training
+            from trialcast_training.recipe import load_recipe
+
+            loaded = load_recipe(recipe or ("topic" if topic else "continual"))
+            outcome = run_training(
+                backends, loaded, labelled_data(data), name=name, topic=topic, promote=promote
+            )
+            if not (outcome.run and outcome.run.version):
+                raise TrialcastError(f"nothing was trained: {outcome.reason}")
+            version, state, reason = outcome.run.version, outcome.run.state, outcome.reason
         folder = backends.registry.folder(version)
     if as_json:
         record = {"model": name, "model_version": version, "state": state, "folder": str(folder)}
-        print_json({**record, "reason": outcome.reason})
+        print_json({**record, "reason": reason})
     else:
-        summary = f"Version {version} of {name} was {state}: {outcome.reason}.\nIt is in {folder}"
+        summary = f"Version {version} of {name} was {state}: {reason}.\nIt is in {folder}"
         stdout.print(printable(summary), soft_wrap=True)

@@ -16,6 +16,10 @@ PERCENTAGES = ("accuracy", "macro_f1", "macro_f1_two_way")
 def with_interval(scores: dict[str, Estimate], name: str) -> str:
     if not (score := scores.get(name)):
         return "–"
-    values = (score.value, score.low, score.high)
-    value, low, high = (f"{100 * v:.1f}" if name in PERCENTAGES else f"{v:.3f}" for v in values)
-    return f"{value} ({low}–{high})"
+    if name in PERCENTAGES:
+        return percentage(score)
+    return f"{score.value:.3f} ({score.low:.3f}–{score.high:.3f})"
+
+
+def percentage(score: Estimate) -> str:
+    return f"{100 * score.value:.1f} ({100 * score.low:.1f}–{100 * score.high:.1f})"

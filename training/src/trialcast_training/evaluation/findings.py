@@ -7,14 +7,19 @@ from pathlib import Path
 
 from trialcast.domain.labels import DIRECTIONS, Direction
 from trialcast.domain.proposals import LabelledProposal
+from trialcast.errors import InputError
 from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.manifest import Manifest
+from trialcast.inference.reader import Reader
+from trialcast.wiring import Backends
 from trialcast_training.evaluation import baselines
 from trialcast_training.evaluation.known_answers import known_answers
 from trialcast_training.evaluation.mesh import mesh_neighbours, read_tree
+from trialcast_training.evaluation.retrieval import retrieval_and_reader, retrieval_gain
 from trialcast_training.evaluation.table import FULL_MODEL, Scored, model_rows, score, score_answers
+from trialcast_training.held_out import held_out_ids
 from trialcast_training.labelled import labelled_proposals
-from trialcast_training.metrics import Answers, classes_of
+from trialcast_training.metrics import Answers, Estimate, classes_of
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Findings:
     is_validation: bool
     rows: list[Scored] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
+    retrieval_gain: Estimate | None = None  # log loss saved by weighing in the retrieved findings
 
     @cached_property
     def version(self) -> str:
@@ -66,6 +72,17 @@ class Findings:
             self.model_folder, self.labelled, is_validation=self.is_validation, ablations=ablations
         )
 
+    def add_retrieval(self, backends: Backends, reader_folder: Path, data_folder: Path) -> None:
+        if not backends.corpus.totals().examples:
+            raise InputError("retrieval needs a corpus: add literature with `trialcast ingest`")
+        excluded = held_out_ids(data_folder)
+        method = retrieval_and_reader(backends.database, Reader(reader_folder), excluded)
+        self.rows.append(row := score("Retrieval and the reader", method, self.labelled))
+        forecast, retrieved = self.full_model.answers.probabilities, row.answers.probabilities
+        assert forecast is not None
+        assert retrieved is not None
+        self.retrieval_gain = retrieval_gain(forecast, retrieved, self.labelled).log_loss_saved
+
     def add_expectations(self, expected: Sequence[Direction | None]) -> None:
         """Scores what people expected, on the proposals that have an expectation."""
         given = {index: hope for index, hope in enumerate(expected) if hope}
@@ -98,4 +115,9 @@ class Findings:
         notes.append(
             f"Textbook questions (model-labelled): {right} of {asked} right, {right / asked:.0%}."
         )
+        if gain := self.retrieval_gain:
+            notes.append(
+                f"Weighing in the retrieved findings would lower the log loss by {gain.value:.4f} "
+                f"({gain.low:.4f} to {gain.high:.4f})."
+            )
         return notes

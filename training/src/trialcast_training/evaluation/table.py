@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from trialcast.domain.proposals import LabelledProposal, Proposal
 from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.manifest import NETWORK_FILE
-from trialcast.inference.scorer import INPUT_NAMES, OnnxScorer, Tensors
+from trialcast.inference.scorer import OnnxScorer
 from trialcast_training.calibrate import Calibrations
 from trialcast_training.evaluation.baselines import Method
 from trialcast_training.metrics import Answers, Estimate, classes_of, estimates
+from trialcast_training.remembering_scorer import RememberingScorer
 
 FULL_MODEL = "Full model"
 TITLE_WORDS = 15
@@ -66,7 +67,7 @@ def model_rows(
     folder: Path, labelled: Sequence[LabelledProposal], *, is_validation: bool, ablations: bool
 ) -> Iterator[Scored]:
     """The stored calibration was fitted to the validation split, so there it is cross-fitted."""
-    forecaster = Forecaster(folder, _RememberingScorer(folder / NETWORK_FILE))
+    forecaster = Forecaster(folder, RememberingScorer(OnnxScorer(folder / NETWORK_FILE)))
     truth, articles = classes_of(one.result for one in labelled), [one.article for one in labelled]
     proposals = [one.proposal for one in labelled]
     network, words = forecaster.logits(proposals)
@@ -96,18 +97,3 @@ def network_row(
     fitted = Calibrations.cross_fitted(logits, silent, truth, [one.article for one in labelled])
     written, swapped = fitted.answers(logits, silent), fitted.answers(logits[:, ::-1], silent)
     return score_answers(name, written, swapped, labelled)
-
-
-class _RememberingScorer:
-    """The table asks for most rows several times."""
-
-    def __init__(self, network: Path) -> None:
-        self._scorer = OnnxScorer(network)
-        self._known: dict[bytes, NDArray[np.float32]] = {}
-
-    def score(self, tensors: Tensors, timeout: float | None = None) -> NDArray[np.float32]:
-        keys = [row.tobytes() for row in np.hstack([tensors[name] for name in INPUT_NAMES])]
-        if new := [index for index, key in enumerate(keys) if key not in self._known]:
-            logits = self._scorer.score({name: rows[new] for name, rows in tensors.items()})
-            self._known.update(zip((keys[index] for index in new), logits, strict=True))
-        return np.array([self._known[key] for key in keys])

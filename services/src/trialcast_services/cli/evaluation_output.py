@@ -1,0 +1,115 @@
+"""An evaluation as JSON Lines, or as tables for a terminal."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+
+from trialcast_services.cli.output import print_json, printable, stdout
+from trialcast_training.evaluation.columns import COLUMNS, PERCENTAGES, percentage, with_interval
+from trialcast_training.metrics import Estimate
+
+if TYPE_CHECKING:
+    from trialcast_training.evaluation.findings import Findings
+    from trialcast_training.reader.evaluation import ReaderEvaluation
+
+_DISAGREEMENTS_SHOWN = 20
+
+
+def _fields(scores: dict[str, Estimate]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for name, score in scores.items():
+        fields |= {name: score.value, f"{name}_interval": [score.low, score.high]}
+    return fields
+
+
+def print_forecaster_records(findings: "Findings") -> None:
+    def record(kind: str, **fields: object) -> None:
+        print_json({"kind": kind, **fields, "model_version": findings.version})
+
+    for row in findings.rows:
+        record("scores", method=row.method, setting="standard", **_fields(row.standard))
+        record("scores", method=row.method, setting="arm_swapped", **_fields(row.arm_swapped))
+    right, asked = findings.known_answers
+    record("known_answers", right=right, asked=asked)
+    if findings.retrieval_gain:
+        record("retrieval_gain", **_fields({"log_loss_saved": findings.retrieval_gain}))
+    for one in findings.disagreements:
+        answers = {"expected": one.expected, "forecast": one.forecast, "label": one.labelled.result}
+        record("disagreement", row=one.row, **asdict(one.labelled.proposal), **answers)
+
+
+def print_forecaster_tables(findings: "Findings") -> None:
+    for note in findings.notes():
+        stdout.print(note)
+    # Three scores at a time fit a terminal.
+    for names in (PERCENTAGES, [name for name in COLUMNS if name not in PERCENTAGES]):
+        for title, swapped in (("Arms as written", False), ("Both orders of the arms", True)):
+            scored = [
+                (row.method, *(with_interval(scores, name) for name in names))
+                for row in findings.rows
+                for scores in [row.arm_swapped if swapped else row.standard]
+            ]
+            _print_table((title, *(COLUMNS[name] for name in names)), scored)
+    if count := len(findings.disagreements):
+        stdout.print(f"\nThe model and the expectation disagree on {count:,} rows.")
+        rows = [
+            (str(one.row), asked.intervention, asked.outcome, one.expected, one.forecast, result)
+            for one in findings.disagreements[:_DISAGREEMENTS_SHOWN]
+            for asked, result in [(one.labelled.proposal, one.labelled.result)]
+        ]
+        _print_table(("Row", "Intervention", "Outcome", "Expected", "Forecast", "Result"), rows)
+        if count > _DISAGREEMENTS_SHOWN:
+            stdout.print("--json and --report list them all.")
+
+
+def print_reader_records(found: "ReaderEvaluation") -> None:
+    def record(kind: str, **fields: object) -> None:
+        print_json({"kind": kind, **fields, "model_version": found.model_version})
+
+    for row in found.scores:
+        scores = {"macro_precision": row.precision, "macro_recall": row.recall, "macro_f1": row.f1}
+        record(
+            "scores", method=row.name, prompts=row.prompts, **_fields(scores), paper=row.paper_f1
+        )
+    for rate in found.rates:
+        share = _fields({"rate": rate.rate})
+        record("rate", name=rate.name, prompts=rate.prompts, **share, paper=rate.paper)
+    record("confusion", counts=found.confusion)
+    record("calibration", **found.calibration)
+
+
+def print_reader_tables(found: "ReaderEvaluation") -> None:
+    from trialcast_training.reader.evaluation import ANSWERS
+
+    def paper(figure: float | None) -> str:
+        return "–" if figure is None else f"{100 * figure:.1f}"
+
+    stdout.print(
+        f"Reader {found.model_version} on the validation split. In brackets, 95% intervals "
+        "bootstrapped by article. The paper's figures are on its test split."
+    )
+    _print_table(
+        ("", "Precision", "Recall", "Macro-F1", "Paper"),
+        [
+            (row.name, *map(percentage, (row.precision, row.recall, row.f1)), paper(row.paper_f1))
+            for row in found.scores
+        ],
+    )
+    _print_table(
+        ("", "Prompts", "Per cent", "Paper"),
+        [(r.name, f"{r.prompts:,}", percentage(r.rate), paper(r.paper)) for r in found.rates],
+    )
+    counts = zip(ANSWERS, found.confusion, strict=False)
+    _print_table(("True \\ answered", *ANSWERS), [(name, *map(str, row)) for name, row in counts])
+    stdout.print(
+        "", ", ".join(f"{COLUMNS[k]} {v:.3f}" for k, v in found.calibration.items()), sep="\n"
+    )
+
+
+def _print_table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    stdout.print("", table)
