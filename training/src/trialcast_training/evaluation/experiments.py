@@ -26,6 +26,7 @@ from trialcast_training.progress import console
 from trialcast_training.recipe import Recipe
 
 CURVE_SHARES = (0.1, 0.3, 1.0)
+SHORT_RUN_SHARE = 0.3  # of the labelled articles, where their number is not what is varied
 
 _NO_PRETRAINING = {"pretraining": {"epochs": 0}}
 _SHORT = {"epochs": 1, "seeds": 1}
@@ -73,12 +74,12 @@ class Experiments:
         for name, changes in _ROWS.items():
             yield self._scored(name, self._changed(changes))
         # Pre-training is left out, since it teaches real results with no labels at all.
-        run = self._changed(_NO_PRETRAINING | {"finetuning": _SHORT})
+        run = self._changed(_NO_PRETRAINING | {"finetuning": _SHORT | {"share": SHORT_RUN_SHARE}})
         yield self._scored(SHUFFLED_LABELS, replace(run, training=shuffled_results(run.training)))
 
     def pretraining_curve(self) -> Curve:
-        points = [(0.0, self._short_run(0, 1))]
-        return Curve("Network", points + [(s, self._short_run(s, 1)) for s in CURVE_SHARES])
+        shares = (0.0, *CURVE_SHARES)
+        return Curve("Network", [(s, self._short_run(s, SHORT_RUN_SHARE)) for s in shares])
 
     def finetuning_curves(self) -> list[Curve]:
         return [

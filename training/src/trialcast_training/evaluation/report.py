@@ -9,7 +9,7 @@ import jinja2
 from trialcast.stores.blobs import replacing
 from trialcast_training.evaluation import figures
 from trialcast_training.evaluation.columns import COLUMNS, with_interval
-from trialcast_training.evaluation.experiments import Experiments
+from trialcast_training.evaluation.experiments import SHORT_RUN_SHARE, Experiments
 from trialcast_training.evaluation.findings import Findings
 from trialcast_training.loop import representations
 from trialcast_training.metrics import classes_of
@@ -51,7 +51,8 @@ def _curves(experiments: Experiments) -> list[_Figure]:
     return [
         _Figure(
             "Amount of pre-training data",
-            f"100% is {base.snapshot.count():,} mined examples. {short}",
+            f"100% is {base.snapshot.count():,} mined examples; fine-tuning used "
+            f"{SHORT_RUN_SHARE:.0%} of the labelled articles. {short}",
             figures.curve_figure([experiments.pretraining_curve()], "mined articles"),
         ),
         _Figure(
