@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 
 from tests.support.corpus import backends_fixture, backends_for
 from trialcast.errors import InputError, UnavailableError
-from trialcast.stores import registry, runs, search_index  # noqa: F401 - they declare their tables
+from trialcast.stores import registry, runs, saved_forecasts, search_index  # noqa: F401 - tables
 from trialcast.stores.corpus_tables import counters
 from trialcast.stores.database import metadata
 from trialcast.wiring import Backends

@@ -165,5 +165,7 @@ def _content(path: Path) -> bytes:
     from trialcast.sources.markup import reading
     from trialcast.sources.reports import MAX_REPORT_BYTES
 
+    if "\0" in str(path):
+        raise InputError("the report's path holds a null character")
     with reading(path), path.open("rb") as file:
         return file.read(MAX_REPORT_BYTES + 1)

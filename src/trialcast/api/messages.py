@@ -47,7 +47,8 @@ def proposal_fields(message: pb.Proposal | pb.PredictTrialRequest) -> dict[str, 
 
 
 def encode_citation(citation: Citation) -> pb.Citation:
-    return pb.Citation(**asdict(citation) | {"direction": _RESULT_OF[citation.direction]})
+    fields = asdict(citation)
+    return pb.Citation(direction=_RESULT_OF[fields.pop("direction")], **fields)
 
 
 def decode_citation(message: pb.Citation) -> Citation:
@@ -92,9 +93,8 @@ def decode_forecast(message: pb.PredictTrialResponse) -> Forecast:
 
 
 def encode_reading(reading: Reading) -> pb.Reading:
-    given = reading.result
-    result = _RESULT_OF[given] if isinstance(given, Direction) else pb.RESULT_NOT_REPORTED
-    return pb.Reading(**asdict(reading) | {"result": result})
+    fields = asdict(reading)
+    return pb.Reading(result=_RESULT_OF.get(fields.pop("result"), pb.RESULT_NOT_REPORTED), **fields)
 
 
 def decode_reading(message: pb.Reading) -> Reading:

@@ -1,4 +1,4 @@
-"""Ranking the corpus's findings for a query, with work that does not grow with the corpus."""
+"""Ranking the corpus's findings for a query, from a bounded number of candidates."""
 
 import math
 from collections import Counter
@@ -21,6 +21,7 @@ from trialcast.stores.database import Database
 _RARE_MATCHES = 1_200
 _SAMPLE = 300
 _MAX_COMMON_TERMS = 5
+_UBIQUITOUS_SHARE, _UBIQUITOUS_COUNT = 0.1, 5_000
 _TITLE_WEIGHT = 0.6
 _USUAL_TERMS = 16  # in a sentence
 
@@ -73,7 +74,7 @@ def best_findings(connection: sa.Connection, query: Query) -> list[Found]:
     rarity = Rarity(connection, terms)
     rare, common = _split(rarity.rarest_first(terms), rarity.counts)
     entries: set[index.Entry] = set()
-    for alternatives in _ever_looser(common[:_MAX_COMMON_TERMS]):
+    for alternatives in _ever_looser(_worth_looking_up(common, rarity)):
         entries.update(index.matches(connection, alternatives, _SAMPLE, before))
         if len(entries) >= query.limit:
             break
@@ -118,6 +119,14 @@ def _split(terms: list[str], counts: Counter[str]) -> tuple[list[str], list[str]
         if total > _RARE_MATCHES:
             return terms[:position], terms[position:]
     return terms, []
+
+
+def _worth_looking_up(common: list[str], rarity: Rarity) -> list[str]:
+    """A word such as "placebo" is slow to look up, and any sample holds it often enough."""
+    most = max(rarity.findings * _UBIQUITOUS_SHARE, _UBIQUITOUS_COUNT)
+    return [term for term in common[:_MAX_COMMON_TERMS] if rarity.counts[term] <= most] or common[
+        :1
+    ]
 
 
 def _ever_looser(terms: list[str]) -> Iterator[Sequence[Sequence[str]]]:

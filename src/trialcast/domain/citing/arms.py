@@ -23,8 +23,9 @@ _CONTROL = re.compile(
 )
 _ABSENCE = re.compile(r"\s*(?:no|non|not|without)\b", re.IGNORECASE)
 _WITHHELD = re.compile(
-    r"\b(?:no|non|without|not (?:\w+ ){0,2}?|(?:withdrawal|discontinuation|stopping)(?: of)?"
-    r"|before|pre)[- ]?$",
+    r"\b(?:no|non|without|not(?: (?:receiv\w+|tak\w+|us\w+|given|on|treated with))?"
+    r"|(?:withdrawal|discontinuation|stopping)(?: of)?"
+    r"|before|pre|sham|placebo(?= ))[- ]?$",
     re.IGNORECASE,
 )
 # What both arms were given, or what the patients had been given, is not what was compared.
@@ -33,7 +34,10 @@ _BACKDROP = re.compile(
     r"|resistant to) $",
     re.IGNORECASE,
 )
-_SIDE_EFFECT_OF = re.compile(r"[- ](?:induced|related|associated|resistant|refractory|na[iï]ve)")
+_NOT_AS_GIVEN = re.compile(
+    r"[- ](?:induced|related|associated|resistant|refractory|na[iï]ve|equivalent|consumption"
+    r"|requirement|sparing|level|concentration|receptor)"
+)
 _LEAST_COVERAGE = 0.65
 
 
@@ -42,14 +46,13 @@ class Arms:
 
     def __init__(self, texts: tuple[str, str], weight: Weight) -> None:
         terms = [telling_terms(_CONTROL.sub(" ", text), GENERIC_ARM_TERMS) for text in texts]
-        is_control = [bool(_CONTROL.search(text) or _ABSENCE.match(text)) for text in texts]
-        if all(is_control):
-            # "Yoga plus usual care" against "usual care".
-            is_control = [
-                not own or bool(_ABSENCE.match(t)) for own, t in zip(terms, texts, strict=True)
-            ]
-        withheld = [bool(_ABSENCE.match(text)) for text in texts]
-        shared = [] if any(withheld) else [term for term in terms[0] if term in terms[1]]
+        is_control = [
+            _is_control(text, [term for term in own if term not in other])
+            for text, own, other in zip(texts, terms, reversed(terms), strict=True)
+        ]
+        shared = [term for term in terms[0] if term in terms[1]]
+        if any(is_control) and set(terms[is_control[0]]) <= set(shared):
+            shared = []  # "acupuncture" against "sham acupuncture"
         self.shared = Phrase(sorted(shared), weight, _LEAST_COVERAGE)
         self.phrases = [
             Phrase([] if control else (t for t in own if t not in shared), weight, _LEAST_COVERAGE)
@@ -66,7 +69,7 @@ class Arms:
             for place in phrase.places(text):
                 if _WITHHELD.search(text, 0, place.start):
                     arms |= {self.control} if self.control is not None else {0, 1}
-                elif not _BACKDROP.search(text, 0, place.start) and not _SIDE_EFFECT_OF.match(
+                elif not _BACKDROP.search(text, 0, place.start) and not _NOT_AS_GIVEN.match(
                     text, place.end
                 ):
                     arms.add(arm)
@@ -75,6 +78,12 @@ class Arms:
         ):
             arms.add(self.control)
         return arms
+
+
+def _is_control(arm: str, own_terms: list[str]) -> bool:
+    """Not "yoga plus usual care", whose own word is what is tested."""
+    adds_something = own_terms and re.search(r"\+|\b(?:plus|and|with)\b", arm, re.IGNORECASE)
+    return bool(_ABSENCE.match(arm) or (names_a_control(arm) and not adds_something))
 
 
 def names_a_control(text: str) -> bool:

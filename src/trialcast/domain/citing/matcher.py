@@ -22,7 +22,8 @@ from trialcast.domain.search_terms import WORD, terms_of
 Span = tuple[int, int]
 
 _CLAUSE_BREAK = re.compile(
-    r"[;:]|\b(?:but|whereas|while|although|though|except|despite|which|suggesting|indicating)\b"
+    r"[;:]|, with\b|\b(?:but|whereas|while|although|though|except|despite|which|suggesting"
+    r"|indicating)\b"
 )
 _LINK = re.compile(r"than|.*compar(?:ed|ison).*|relative to|versus|vs\.?|to|over", re.IGNORECASE)
 _REFERENCE_END = re.compile(r", | and (?:there|the \w+ (?:was|were)|was|were|had)\b")
@@ -40,6 +41,12 @@ _BEFORE_TREATMENT = re.compile(
     r"\b(?:(?<!from )baseline|pre-?(?:treatment|operative)|before|at (?:entry|enrol))",
     re.IGNORECASE,
 )
+_WITHIN_ONE_ARM = re.compile(r"\bfrom (?:an? (?:mean|median) of )?\d|\bboth\b")
+_STATES_EQUALITY = re.compile(r"differ|similar|compar|equ|identical|same|than")
+_CHANGED = re.compile(r"\bsignificant(?:ly)? (?:increas|decreas|reduc|improv)")
+_COMBINED = re.compile(r"[a-z] ?[+/] ?[a-z]{4}|\b(?:plus|combin\w+|add(?:ed|ing|ition))\b")
+_AGENT_FOLLOWS = re.compile(r"\b(?:with|by|in|among)(?: [\w-]+){1,5}")
+_AGENT_WORDS = 6
 _HEAD_TO_HEAD = re.compile(r"\b(?:versus|vs|compar\w+|or|and)\b", re.IGNORECASE)
 _MAX_WORDS_TO_COMPARATIVE = 14
 
@@ -83,6 +90,8 @@ class Matcher:
         comparison = find_comparison(sentence)
         if not isinstance(comparison, Comparison):
             return None
+        if _WITHIN_ONE_ARM.search(sentence) and len(self.arms.named(comparison.text)) == 1:
+            return None
         readings = [
             (reading, place.coverage)
             for clause, spans in _clauses(comparison)
@@ -113,6 +122,8 @@ class Matcher:
     ) -> tuple[Direction, bool] | None:
         links = [span for span in spans if _LINK.fullmatch(clause[slice(*span)])]
         if DIRECTION_OF[comparison.label] is Direction.NO_DIFFERENCE:
+            if links and self._subject(clause, links, [], place, title) is None:
+                return None
             return (Direction.NO_DIFFERENCE, False) if self._equates(clause, spans, title) else None
         comparatives = [span for span in spans if span not in links]
         if not comparatives or (len(links) > 1 and place.start > links[0][0]):
@@ -137,8 +148,7 @@ class Matcher:
         setting = _SETTING.match(clause)
         start = setting.end() if setting else 0
         if not links:
-            named = self.arms.named(clause[start:])
-            return min(named) if self._is_against_a_control(named, title) else None
+            return self._sole_agent(clause, comparatives[0], title)
         link_start, link_end = links[0]
         ends = [span[0] for span in comparatives if span[0] > link_end]
         ends += [end.start() for end in _REFERENCE_END.finditer(clause, link_end)]
@@ -147,19 +157,32 @@ class Matcher:
         return min(subject) if len(subject) == 1 and reference == {0, 1} - subject else None
 
     def _equates(self, clause: str, spans: list[Span], title: str) -> bool:
-        if not spans or _BEFORE_TREATMENT.search(clause):
+        if not spans or _BEFORE_TREATMENT.search(clause) or "correlat" in clause:
+            return False
+        wording = " ".join(clause[start:end] for start, end in spans).lower()
+        if len(_CHANGED.findall(clause)) > len(_CHANGED.findall(wording)):
             return False
         named = self.arms.named(clause)
         if len(named) == 2:
-            # "A and B were no better than placebo" does not compare A with B.
-            return self.arms.control is not None or not names_a_control(clause)
+            # Not "no fall with A or B", nor "A and B were no better than placebo".
+            return bool(_STATES_EQUALITY.search(wording) or len(spans) > 1) and (
+                self.arms.control is not None or not names_a_control(clause)
+            )
         if not named and _UNNAMED_ARMS.search(clause):
             # The order is immaterial here, so the title can say what the groups were.
             in_title = self.arms.named(title)
             return len(in_title) == 2 or self._is_against_a_control(in_title, title)
-        has_no_effect = len(spans) == 1 and re.match(r"(?:did |does )?no", clause[spans[0][0] :])
-        is_verb = has_no_effect and "differ" not in clause[slice(*spans[0])]
-        return bool(is_verb) and self._is_against_a_control(named, title)
+        has_no_effect = len(spans) == 1 and not _STATES_EQUALITY.search(wording)
+        return has_no_effect and self._sole_agent(clause, spans[0], title) is not None
+
+    def _sole_agent(self, clause: str, verb: Span, title: str) -> int | None:
+        """The treatment in "A reduced pain" or "pain fell with A", where the control is unsaid."""
+        named = self.arms.named(clause)
+        if _COMBINED.search(clause) or not self._is_against_a_control(named, title):
+            return None
+        subject = clause[: verb[0]].rpartition(", ")[2].split()[:_AGENT_WORDS]
+        places = [" ".join(subject), *_AGENT_FOLLOWS.findall(clause, verb[1])]
+        return min(named) if any(map(self.arms.named, places)) else None
 
     def _is_against_a_control(self, named: set[int], title: str) -> bool:
         """Whether only the treatment is named, in a trial whose other arm was a control."""

@@ -41,26 +41,31 @@ _FRAMINGS = {
         r"|thresholds?|tolerance|free(?:dom)?"
         r"|resol\w+|remission|respon\w+|recover\w+|absence|variab\w+|controll?ing|clearance|protect\w+"
         r"|(?:time|latency|interval) (?:to|until)|satisf\w+|inhibit(?:ion|ed|ing)|achiev\w+"
-        r"|(?<=pain )control|(?<=pressure )control|control of|no|without",
+        r"|(?<=pain )control|(?<=pressure )control|control of|no|not|without|rescue|medications?",
     }.items()
 }
 _LABELS = (
     comparative_words.ADJECTIVES | comparative_words.ADDED_ADJECTIVES | comparative_words.CHANGES
 )
 _OF_SPEED = re.compile(r" (?:rapid|quick|slow|fast|early|soon|favou?rabl|stable)")
+_OF_TIME = ("LONGER", "SHORTER", "LATER", "EARLIER", "FASTER", "SLOWER")
 _TIMES = vocabulary("time duration length stay survival latency onset interval")
 _WANTED_LOWER = vocabulary(
     "pain symptoms mortality depression depressive anxiety fatigue nausea vomiting disability "
     "hba1c insomnia dyspnoea itch pruritus distress stress recurrence relapse complications "
-    "infection constipation spasticity headache ldl triglycerides"
+    "infection constipation spasticity headache ldl triglycerides "
+    "heartburn cholesterol"
 )
 _WANTED_HIGHER = vocabulary(
     "survival quality function response remission satisfaction adherence strength knowledge "
-    "healing cure success fev1 capacity cessation abstinence pregnancy efficacy"
+    "healing cure success fev1 capacity cessation abstinence pregnancy efficacy ejection"
 )
+# Here the rate is the measure itself.
+_A_RATE = re.compile(r"\b(?:heart|pulse|respiratory|flow|filtration|metabolic) rate", re.IGNORECASE)
 _WHO_THEY_WERE = re.compile(
     r"\b(?:(?:patients|subjects|participants|women|men|children|adults|infants|those|people) with"
-    r"|(?:treatment|management) of|history of|baseline|adjust\w+ for) (?:[\w-]+ ){0,2}$",
+    r"|(?:treatment|management) of|history of|previous|prior|baseline|adjust\w+ for)"
+    r" (?:[\w-]+ ){0,2}$",
     re.IGNORECASE,
 )
 _LEAST_COVERAGE = 0.75
@@ -69,11 +74,18 @@ _NEAR_BEFORE, _NEAR_AFTER = 7, 4  # words between a framing word and the outcome
 
 class Outcome:
     def __init__(self, text: str, weight: Weight) -> None:
-        self.phrase = Phrase(telling_terms(text, GENERIC_OUTCOME_TERMS), weight, _LEAST_COVERAGE)
+        telling = telling_terms(text, GENERIC_OUTCOME_TERMS)
+        needed = ["rate"] if _A_RATE.search(text) else []
+        self.phrase = Phrase(telling + needed, weight, _LEAST_COVERAGE, needed)
+        # A change has a sign, so it goes the same way as the measure.
+        text = re.sub(r"\bchanges?\b", "", text, flags=re.IGNORECASE)
         self._framings = {kind for kind, words in _FRAMINGS.items() if words.search(text)}
         terms = set(terms_of(text))
         self._is_time = bool(terms & _TIMES)
         self._wanted = bool(terms & _WANTED_HIGHER) - bool(terms & _WANTED_LOWER)
+        if _Framing.UNKNOWN in self._framings:
+            # Survival is wanted whatever it is free of; a pain threshold is not a pain.
+            self._wanted = int(bool(terms & _WANTED_HIGHER) and "time" not in terms)
 
     def places(self, clause: str) -> list[Place]:
         places = self.phrase.places(clause)
@@ -88,6 +100,10 @@ class Outcome:
         label = _LABELS.get(next(known, ""))
         if label is None or _OF_SPEED.match(clause, end):
             return None
+        if re.search(r"\band (?:an? )?$", clause[place.end : start]):
+            return None  # "pain relief and a reduction in nausea"
+        if self._is_time and label not in _OF_TIME and _TIMES.isdisjoint(terms_of(clause)):
+            return None
         framings = _framings_near(clause[:start] + " " * (end - start) + clause[end:], place)
         if framings is None:
             return None
@@ -98,19 +114,15 @@ class Outcome:
 
     def _sign(self, label: str, framings: set[_Framing]) -> int:
         """1 if more of what the sentence measures is more of this outcome, -1 if less, else 0."""
-        if label in ("LONGER", "SHORTER", "LATER", "EARLIER", "FASTER", "SLOWER"):
+        if label in _OF_TIME:
             comparable = self._is_time and framings <= self._framings
             return comparable * (-1 if label in ("FASTER", "SLOWER") else 1)
         if label in ("BETTER", "WORSE"):
             framings = framings | {_Framing.BENEFIT}
         if framings == self._framings:
             return 1
-        if _Framing.UNKNOWN in framings:
-            # The same words on both sides cancel: "improved progression-free survival".
-            if _Framing.UNKNOWN not in self._framings:
-                return 0
-        elif _Framing.UNKNOWN in self._framings and not self._framings & framings:
-            return 0 if self._is_time else self._sign_of(framings) * self._sign_of(self._framings)
+        if (_Framing.UNKNOWN in framings) != (_Framing.UNKNOWN in self._framings):
+            return 0
         return self._sign_of(framings) * self._sign_of(self._framings)
 
     def _sign_of(self, framings: set[_Framing]) -> int:

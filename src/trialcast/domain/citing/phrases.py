@@ -33,14 +33,23 @@ def with_vitamins_named(text: str) -> str:
 
 
 class Phrase:
-    def __init__(self, terms: Iterable[str], weight: Weight, least_coverage: float) -> None:
+    def __init__(
+        self,
+        terms: Iterable[str],
+        weight: Weight,
+        least_coverage: float,
+        needed: Iterable[str] = (),
+    ) -> None:
         weights = {term: weight(term) for term in terms}
         total = sum(weights.values())
         self.shares = {term: one / total for term, one in weights.items()}
         self._least_coverage = least_coverage
+        self._needed = frozenset(needed)
 
     def coverage(self, terms: Iterable[str]) -> float:
         held = set(terms)
+        if not self._needed <= held:
+            return 0
         return sum(share for term, share in self.shares.items() if term in held)
 
     def is_among(self, terms: Iterable[str]) -> bool:
