@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.models import write_tiny_forecaster
+from tests.support.readers import write_tiny_reader
 from trialcast.errors import InputError, NotFoundError
 from trialcast.inference.manifest import MANIFEST_FILE, NETWORK_FILE, Manifest
 from trialcast.stores.registry import ModelRegistry
@@ -170,3 +171,20 @@ def test_unknown_and_malformed_names_are_refused(registry, tiny):
             call("../\0")
     with pytest.raises(InputError, match="model must be"):
         registry.register(tiny(1), "two words")
+
+
+def test_the_reader_is_a_model_of_its_own(backends, tiny, tmp_path):
+    folders = [tiny(100), write_tiny_reader(tmp_path / "bundled-reader")]
+    registry = ModelRegistry(backends.database, backends.blobs, tmp_path / "cache", folders)
+    forecaster, reader = registry.live(), registry.live("reader")
+    new = registry.promote(registry.register(write_tiny_reader(tmp_path / "new", 1)).version)
+    assert registry.histories() == {
+        "default": [forecaster.version],
+        "reader": [new.version, reader.version],
+    }
+    assert {one.version for one in registry.list() if not one.live} == {reader.version}
+    assert registry.rollback("reader") == reader
+    with pytest.raises(InputError, match="a forecaster cannot be a version of model reader"):
+        registry.register(tiny(1), "reader")
+    with pytest.raises(InputError, match="a reader cannot be a version of model default"):
+        registry.register(folders[1], "default")

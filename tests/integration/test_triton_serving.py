@@ -103,6 +103,12 @@ def test_a_fresh_cluster_gives_the_embedded_answer_of_any_version(start_triton, 
     _, caller = serve(triton)
     pinned, proposal = register(1), Proposal(**FIELDS)
     with Client(caller.address) as remote, Client() as local:
+        report = b"The pain score was lower with aspirin than with placebo. Nobody died."
+        read, expected = (client.infer(report, [proposal] * 2)[0] for client in (remote, local))
+        assert (read.result, read.quote) == (expected.result, expected.quote)
+        assert read.p_lower == pytest.approx(expected.p_lower, abs=1e-4)
+        counts = statistics(triton)[read.model_version]
+        assert counts.inference_count > counts.inference_stats.success.count  # not only probes
         for version in (None, pinned):
             served = remote.predict(proposal, model_version=version)
             expected = local.predict(proposal, model_version=version)
@@ -241,10 +247,11 @@ def test_pruning_spares_kept_and_busy_versions_and_a_pin_brings_one_back(
     repository = TritonRepository(backends.blobs)
     upkeep = TritonUpkeep(triton.address, repository)
 
-    assert upkeep.prune({live}) == set()
-    assert upkeep.prune({live}, idle_seconds=0) == {old}
-    assert repository.versions() == {live}
-    wait_until(lambda: set(statistics(triton)) == {live})
+    kept = {live, backends.registry.live("reader").version}
+    assert upkeep.prune(kept) == set()
+    assert upkeep.prune(kept, idle_seconds=0) == {old}
+    assert repository.versions() == kept
+    wait_until(lambda: set(statistics(triton)) == kept)
     assert caller.predict(model_version=old) == before
 
 
@@ -260,7 +267,7 @@ def test_a_gateway_keeps_the_live_version_and_the_one_before_it(
         models = ServedModels(with_triton)
         models.refresh()
         models.prune()
-    assert repository.versions() == set(versions[1:])
+    assert repository.versions() == {*versions[1:], backends.registry.live("reader").version}
 
 
 def test_triton_reads_the_gpu_configuration_up_to_the_missing_backend(

@@ -11,6 +11,8 @@ from trialcast_services.cli import (
     data,
     dead_letters,
     evaluate,
+    evidence,
+    infer,
     migrate,
     models,
     predict,
@@ -31,6 +33,8 @@ app = typer.Typer(
 # Every run imports them all, so they import heavy things inside their commands.
 for _module in (
     predict,
+    infer,
+    evidence,
     serve,
     corpus,
     status,
