@@ -67,7 +67,7 @@ def _cached(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> 
     finished = prefix / "finished"
     with FileLock(prefix.with_suffix(".lock")):
         if not finished.exists():
-            print(f"Installing {', '.join(pins)} in {prefix}", file=sys.stderr)
+            print(f"Installing {name} in {prefix}", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             prefix.mkdir()
             install(prefix)

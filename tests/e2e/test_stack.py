@@ -15,6 +15,7 @@ from localcluster.process import has_ended, is_listening
 from localcluster.stack import Stack
 from tests.support.gateway import OPTIONS, events
 from tests.support.literature import pubmed_article, write_pubmed
+from tests.support.ncbi import NcbiServer
 from tests.support.servers import TRIALCAST
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
@@ -72,9 +73,13 @@ def test_the_stack_mines_and_forecasts_and_keeps_its_data_through_down_and_up(
     family += [child for leader in family for child in leader.children(recursive=True)]
     assert run_stack("down").returncode == 0
     assert all(map(has_ended, family))
-    assert run_stack("up").returncode == 0
-    assert run_stack("env").stdout == exports
-    assert (ask("status")["examples"], ask("predict", *OPTIONS)) == (2, forecast)
+    with NcbiServer() as ncbi:
+        ncbi.publish("updatefiles", "pubmed26n1335.xml.gz", pubmed_article(3))
+        export(ncbi.environment)
+        assert run_stack("up").returncode == 0
+        assert run_stack("env").stdout == exports
+        assert ask("predict", *OPTIONS) == forecast
+        wait_until(lambda: ask("status")["examples"] == 3, "the feed's example beside the others")
 
 
 def test_a_failed_up_names_the_log_and_leaves_nothing_running(stack):

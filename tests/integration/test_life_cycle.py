@@ -218,7 +218,7 @@ def test_a_lost_lease_stops_the_run_before_it_registers_anything(backends, train
     trainer.midway = take_over
     with pytest.raises(LeaseLostError):
         train()
-    assert [one.version for one in backends.registry.list()] == [BUNDLED]
+    assert [one for one in backends.registry.list() if not one.bundled] == []
     assert [run.state for run in backends.runs.history()] == [RunState.RUNNING]
 
 
