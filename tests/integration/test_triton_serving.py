@@ -104,7 +104,8 @@ def test_a_fresh_cluster_gives_the_embedded_answer_of_any_version(start_triton, 
     pinned, proposal = register(1), Proposal(**FIELDS)
     with Client(caller.address) as remote, Client() as local:
         report = b"The pain score was lower with aspirin than with placebo. Nobody died."
-        read, expected = (client.infer(report, [proposal] * 2)[0] for client in (remote, local))
+        questions = [proposal, Proposal(**FIELDS | {"outcome": "pain level"})]
+        read, expected = (client.infer(report, questions)[0] for client in (remote, local))
         assert (read.result, read.quote) == (expected.result, expected.quote)
         assert read.p_lower == pytest.approx(expected.p_lower, abs=1e-4)
         counts = statistics(triton)[read.model_version]

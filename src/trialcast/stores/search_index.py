@@ -87,7 +87,9 @@ def reindex(
             changes.subtract([_ALL, *" ".join(texts).split()])
     for some in batched(added, _VALUES_PER_QUERY):
         if rows := _entries(connection, some):
-            connection.execute(entries.insert(), [row._asdict() for row in rows])
+            # FTS5 flushes after each statement. With RETURNING, one holds a thousand rows.
+            insert = entries.insert().returning(entries.c.id)
+            connection.execute(insert, [row._asdict() for row in rows]).all()
         for row in rows:
             changes.update([_ALL, *row.sentence_terms.split(), *row.title_terms.split()])
     if changes:
