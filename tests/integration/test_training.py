@@ -18,7 +18,7 @@ from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.manifest import NETWORK_FILE
 from trialcast_training import network as networks
 from trialcast_training.evaluation.experiments import shuffled_results
-from trialcast_training.export import check_agreement
+from trialcast_training.export import MAX_EXPORT_GAP, check_agreement
 from trialcast_training.loop import representations
 from trialcast_training.metrics import classes_of, macro_f1
 from trialcast_training.pipeline import Run, fit, publish, stored_network
@@ -133,10 +133,10 @@ def test_the_export_check_notices_a_different_network(version):
     run, _, folder = version
     network, encoder = stored_network(folder)
     rows = encoder.both_orders(encoder.proposal(run.validation[0].proposal))
-    assert check_agreement(network, folder / NETWORK_FILE, rows, 0) < 1e-4
-    network.result_head.bias.data += 1
+    assert check_agreement(network, folder / NETWORK_FILE, rows, 0, MAX_EXPORT_GAP) < 1e-4
+    network.result_head.bias.data += 0.01
     with pytest.raises(TrialcastError, match="disagrees with the trained network"):
-        check_agreement(network, folder / NETWORK_FILE, rows, 0)
+        check_agreement(network, folder / NETWORK_FILE, rows, 0, MAX_EXPORT_GAP)
 
 
 @pytest.mark.parametrize("saves_before_the_stop", [2, 9, 24])

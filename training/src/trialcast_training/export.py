@@ -5,6 +5,7 @@ Quantised activations would share a scale across a batch, so rows would change e
 The file keeps torch's parameter names, so training can continue from any version.
 """
 
+import copy
 import logging
 import warnings
 from collections.abc import Sequence
@@ -23,7 +24,9 @@ from trialcast.inference.scorer import INPUT_NAMES, OUTPUT_NAME, OnnxScorer
 from trialcast_training.loop import tensors_of
 from trialcast_training.network import Network
 
-MAX_LOGIT_GAP = 0.15  # between torch's 32-bit weights and the stored 8-bit ones
+# The most that a logit may differ from torch's: with the stored weights, and with the trained ones.
+MAX_EXPORT_GAP = 0.002
+MAX_ROUNDING_GAP = 0.3
 
 _QUANTISED_FROM = 50_000  # smaller matrices are not worth the loss of precision
 _OPSET = 18
@@ -37,18 +40,23 @@ def export(network: Network, path: Path, check_rows: Sequence[Row], padding: int
     _store_parameters(model.graph, network)
     model.ir_version = _IR_VERSION
     onnx.save(model, path)
-    return check_agreement(network, path, check_rows, padding)
+    rounded = copy.deepcopy(network)
+    restore(rounded, path)
+    check_agreement(rounded, path, check_rows, padding, MAX_EXPORT_GAP)
+    return check_agreement(network, path, check_rows, padding, MAX_ROUNDING_GAP)
 
 
-def check_agreement(network: Network, path: Path, rows: Sequence[Row], padding: int) -> float:
+def check_agreement(
+    network: Network, path: Path, rows: Sequence[Row], padding: int, limit: float
+) -> float:
     with torch.no_grad():
         expected = [network(**tensors_of([row], padding, torch.device("cpu"))) for row in rows]
     served = score_rows(OnnxScorer(path), rows, padding)
     gap = float(np.abs(torch.cat(expected).numpy() - served).max())
-    if not gap <= MAX_LOGIT_GAP:
+    if not gap <= limit:
         raise TrialcastError(
             f"{path} disagrees with the trained network: logits differ by {gap:.3f}, "
-            f"and {MAX_LOGIT_GAP} is the most allowed"
+            f"and {limit} is the most allowed"
         )
     return gap
 
