@@ -26,6 +26,7 @@ from trialcast.stores.model_versions import DEFAULT_MODEL, check_name
 from trialcast.stores.runs import Lease, LeaseLostError, RunState, TrainingRun
 from trialcast.wiring import Backends
 from trialcast_training.held_out import held_out_ids
+from trialcast_training.labelled import open_labelled_data
 from trialcast_training.recipe import Recipe
 
 # A run that is killed, as for lack of memory, cannot report it: so its starts are counted.
@@ -151,21 +152,12 @@ def _leased(backends: Backends, name: str) -> Iterator[Lease | None]:
 def _begin(
     backends: Backends, lease: Lease, plan: Plan, name: str, request: str | None, data_folder: Path
 ) -> TrainingRun:
-    _require_labelled_data(data_folder)
     snapshot = take_snapshot(backends, held_out_ids(data_folder), plan.topic)
     parent = None
     if not plan.from_scratch:
         parent = _live_version(backends, name) or _live_version(backends, DEFAULT_MODEL)
     fields = plan.model_dump(mode="json")
     return lease.begin(fields, snapshot.id, snapshot.watermark, parent=parent, request=request)
-
-
-def _require_labelled_data(data_folder: Path) -> None:
-    if not data_folder.is_dir():
-        raise InputError(
-            f"the labelled data is not in {data_folder}: run `trialcast data download`, "
-            "or set TRIALCAST_EVIDENCE_INFERENCE to its folder"
-        )
 
 
 def _live_version(backends: Backends, name: str) -> str | None:
@@ -186,7 +178,7 @@ class _Attempt:
         data_folder: Path,
         trainer: Trainer | None,
     ) -> None:
-        _require_labelled_data(data_folder)
+        open_labelled_data(data_folder)
         self._backends = backends
         self._lease = lease
         self._run = run

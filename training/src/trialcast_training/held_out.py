@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from trialcast.domain.articles import ArticleIds
-from trialcast.sources.evidence_inference import EvidenceInference
+from trialcast_training.labelled import open_labelled_data
 
 
 def held_out_ids(data_folder: Path) -> list[ArticleIds]:
-    return EvidenceInference(data_folder).held_out_ids()
+    return open_labelled_data(data_folder).held_out_ids()

@@ -7,12 +7,15 @@ from typing import Annotated
 import typer
 
 from trialcast_services.cli import (
+    backup,
     corpus,
     data,
     dead_letters,
     evaluate,
     evidence,
+    exporter,
     infer,
+    ledger,
     migrate,
     models,
     predict,
@@ -35,6 +38,7 @@ for _module in (
     predict,
     infer,
     evidence,
+    ledger,
     serve,
     corpus,
     status,
@@ -44,7 +48,9 @@ for _module in (
     models,
     scheduler,
     dead_letters,
+    exporter,
     migrate,
+    backup,
 ):
     app.add_typer(_module.app)
 
