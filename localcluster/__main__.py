@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from filelock import FileLock
 
-from localcluster import install
+from localcluster import install, tools
 from localcluster.stack import Stack
 from trialcast.errors import InputError
 from trialcast_services.cli.output import errors_as_messages, print_note
@@ -79,6 +79,13 @@ def install_servers() -> None:
     """Download the servers without starting them."""
     for fetch in (install.stores, install.java, install.kafka, install.triton):
         fetch()
+
+
+@app.command()
+def install_tools() -> None:
+    """Download the programs that check the deployment files."""
+    tools.programs()
+    tools.prometheus()
 
 
 with errors_as_messages():

@@ -37,29 +37,29 @@ def cache_folder() -> Path:
 
 def stores() -> Path:
     """The folder with the programs of MinIO, Postgres and Valkey."""
-    return _cached("stores", STORES, lambda prefix: _conda_install(prefix, STORES)) / "bin"
+    return cached("stores", STORES, lambda prefix: conda_install(prefix, STORES)) / "bin"
 
 
 def java() -> Path:
     """A Java home, with Maven in the same prefix."""
-    return _cached("java", JAVA, lambda prefix: _conda_install(prefix, JAVA)) / "lib" / "jvm"
+    return cached("java", JAVA, lambda prefix: conda_install(prefix, JAVA)) / "lib" / "jvm"
 
 
 def kafka() -> Path:
     """The folder with Apache Kafka's jars."""
-    return _cached("kafka", KAFKA, _install_kafka) / "jars"
+    return cached("kafka", KAFKA, _install_kafka) / "jars"
 
 
 def triton() -> Path:
     """A Python prefix that holds Triton, with its backend directory at `backends`."""
-    return _cached("triton", [TRITON_PYTHON, *TRITON], _install_triton)
+    return cached("triton", [TRITON_PYTHON, *TRITON], _install_triton)
 
 
 def triton_site_packages(prefix: Path) -> Path:
     return prefix / "lib" / f"python{TRITON_PYTHON}" / "site-packages"
 
 
-def _cached(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> Path:
+def cached(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> Path:
     digest = hashlib.sha256(" ".join(pins).encode()).hexdigest()[:8]
     prefix = cache_folder() / f"{name}-{digest}"
     prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -75,7 +75,7 @@ def _cached(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> 
     return prefix
 
 
-def _conda_install(prefix: Path, specs: Sequence[str]) -> None:
+def conda_install(prefix: Path, specs: Sequence[str]) -> None:
     async def solve_and_link() -> None:
         machine = rattler.VirtualPackage.detect()
         records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
@@ -106,7 +106,7 @@ def _install_kafka(prefix: Path) -> None:
 
 
 def _install_triton(prefix: Path) -> None:
-    _conda_install(prefix, [f"python {TRITON_PYTHON}.*"])
+    conda_install(prefix, [f"python {TRITON_PYTHON}.*"])
     # The wheel's own dependencies serve its Python API, which is not used.
     wheel, *libraries = TRITON
     pip = [find_uv_bin(), "pip", "install", "--no-config", "--python", str(prefix / "bin/python")]

@@ -295,7 +295,7 @@ class Triton(Server):
         shutil.rmtree(copies, ignore_errors=True)
         copies.mkdir()
         # Triton refuses a repository that has no object in it yet.
-        self.store.client().put_object(self.bucket, "triton/.keep", io.BytesIO(), 0)
+        self.store.client().put_object(self.bucket, "triton/keep", io.BytesIO(), 0)
         flags = [
             f"--model-repository=s3://http://{self.store.address}/{self.bucket}/triton",
             f"--backend-directory={prefix / 'backends'}",

@@ -25,14 +25,13 @@ class Stack:
         self.triton = Triton(folder / "triton", self.minio, NAME)
         self.gateway = Gateway(folder / "gateway")
         commands = {
+            "miner": ["miner"],
+            "exporter": ["exporter"],
             "corpus-worker": ["scheduler", "worker", "--queue=corpus"],
             "gpu-worker": ["scheduler", "worker", "--queue=gpu"],
             "beat": ["scheduler", "beat"],
         }
-        self.services: list[Service] = [
-            self.gateway,
-            Service("miner", folder / "miner", ["miner"], "consuming"),
-        ]
+        self.services: list[Service] = [self.gateway]
         self.services += [Service(name, folder / name, words) for name, words in commands.items()]
         self.stores: list[Server] = [self.kafka, self.postgres, self.minio, self.valkey]
         self.members = [*self.stores, self.triton, *self.services]

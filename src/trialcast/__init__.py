@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from trialcast.domain.labels import Direction
     from trialcast.domain.proposals import Forecast, Proposal
     from trialcast.domain.readings import Reading
-    from trialcast.errors import InputError, NotFoundError, TrialcastError, UnavailableError
+    from trialcast.errors import (
+        InputError,
+        NotFoundError,
+        TrialcastError,
+        UnauthenticatedError,
+        UnavailableError,
+    )
     from trialcast.stores.model_versions import ModelVersion
 
 # ONNX Runtime reports its use to its makers unless this is set before it is imported.
@@ -27,6 +33,7 @@ __all__ = [
     "Proposal",
     "Reading",
     "TrialcastError",
+    "UnauthenticatedError",
     "UnavailableError",
 ]
 
@@ -42,6 +49,7 @@ _MODULE_OF = {
     "Proposal": "domain.proposals",
     "Reading": "domain.readings",
     "TrialcastError": "errors",
+    "UnauthenticatedError": "errors",
     "UnavailableError": "errors",
 }
 

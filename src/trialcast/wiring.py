@@ -65,10 +65,7 @@ class Backends:
         with _needing_cluster_extra():
             from trialcast.stores.minio_blobs import MinioBlobs
 
-        keys = reveal(settings.s3_access_key), reveal(settings.s3_secret_key)
-        return MinioBlobs(
-            settings.s3_endpoint, *keys, settings.s3_bucket, secure=settings.s3_secure
-        )
+        return MinioBlobs(settings)
 
     @cached_property
     def corpus(self) -> "Corpus":

@@ -128,7 +128,7 @@ def test_the_same_files_give_the_same_corpus_streamed_as_embedded(library, clust
 
 @pytest.mark.slow
 def test_an_operator_sees_lag_and_dead_letters_and_stops_a_miner(
-    library, cluster_env, export, start_trialcast, wait_until, tmp_path
+    library, cluster_env, export, start_trialcast, wait_until
 ):
     export(cluster_env)
     run("migrate")
@@ -139,11 +139,8 @@ def test_an_operator_sees_lag_and_dead_letters_and_stops_a_miner(
         (waiting,) = rows(run("status", "--json"))
         assert (waiting["lag"], waiting["articles"], len(waiting["partition_lag"])) == (10, 0, 6)
 
-        heartbeat = tmp_path / "heartbeat"
-        miner = start_trialcast("miner", "--heartbeat-file", heartbeat)
+        miner = start_trialcast("miner")
         wait_until(lambda: not any(streamed.sink.lag().values()), watching=[miner])
-    heartbeat.unlink()
-    wait_until(heartbeat.exists, watching=[miner])
     miner.stop()
     assert miner.wait() == 0
 

@@ -1,15 +1,20 @@
 """A real gateway with TLS and tokens, called as its users would."""
 
+import json
 import ssl
 
 import grpc
 import httpx
 import pytest
 
+from localcluster import tools
 from localcluster.process import Process
-from tests.support.gateway import FIELDS, PATIENCE, events
+from tests.support.deployment import run
+from tests.support.gateway import FIELDS, OPTIONS, PATIENCE, events, run_command
 from tests.support.servers import TRIALCAST, wait_until
 from tests.support.tls import make_certificates
+from trialcast import Client
+from trialcast.errors import InputError
 from trialcast.v1 import trial_service_pb2 as pb
 from trialcast.v1.trial_service_pb2_grpc import TrialServiceStub
 
@@ -71,6 +76,61 @@ def gateway(tmp_path_factory):
 def test_every_method_refuses_an_unknown_token(gateway, method):
     request = getattr(pb, f"{method}Request")()
     assert gateway.call("wrong", method, request).code() == grpc.StatusCode.UNAUTHENTICATED
+
+
+def test_grpcurl_gets_an_answer_over_tls_with_a_token_and_none_without(gateway):
+    def grpcurl(*options):
+        trust = ["-cacert", gateway.certificates.authority]
+        call = ["-d", json.dumps(FIELDS), gateway.address, "trialcast.v1.TrialService/PredictTrial"]
+        return run(tools.programs() / "grpcurl", *trust, *options, *call)
+
+    answer = grpcurl("-H", f"authorization: Bearer {TOKENS['lab']}")
+    assert json.loads(answer.stdout)["result"].startswith("RESULT_"), answer.stderr
+    refusal = grpcurl()
+    assert (refusal.stdout, "Code: Unauthenticated" in refusal.stderr) == ("", True)
+
+
+def test_predict_takes_its_token_and_authority_from_the_settings(
+    gateway, export, capsys, monkeypatch
+):
+    def predict(**settings):
+        export({f"TRIALCAST_{name}": value for name, value in settings.items()})
+        words = ["predict", *OPTIONS, "--json", f"--server={gateway.address}"]
+        return run_command(capsys, monkeypatch, *words)
+
+    assert "CERTIFICATE_VERIFY_FAILED" in predict(SERVER_TLS="true").err
+    without = predict(SERVER_TLS="", SERVER_CA_FILE=gateway.certificates.authority)
+    assert (without.status, "TRIALCAST_TOKEN" in without.err) == (2, True)
+    assert predict(TOKEN=TOKENS["lab"]).rows[0]["model_version"]
+
+
+def test_the_client_sends_no_token_in_the_clear_beyond_loopback(export):
+    export({"TRIALCAST_TOKEN": TOKENS["lab"]})
+    with pytest.raises(InputError, match="unencrypted"):
+        Client("gateway.invalid:50051")  # a channel connects only when it is called
+    Client("127.0.0.1:50051").close()
+
+
+def test_the_log_and_metrics_name_the_caller_and_hold_no_token_or_text(gateway):
+    secret = "zentamab"
+    proposal = FIELDS | {"intervention": secret}
+    calls = [
+        ("PredictTrial", pb.PredictTrialRequest(**proposal)),
+        ("PredictTrial", pb.PredictTrialRequest(**proposal | {"outcome": ""})),
+        ("SearchEvidence", pb.SearchEvidenceRequest(text=secret, before=secret)),
+        ("InferEvidence", pb.InferEvidenceRequest(text=f"<{secret}></x>", questions=[proposal])),
+    ]
+    answered = [gateway.call(TOKENS["clinic"], *call) for call in calls]
+    gateway.call(f"mistyped-{secret}")
+
+    logged = {line["request_id"]: line for line in events(gateway.process, "request")}
+    for call in answered:
+        line = logged[dict(call.trailing_metadata())["x-request-id"]]
+        assert (line["caller"], line["code"]) == ("clinic", call.code().name)
+    metrics = gateway.get(f"{gateway.monitoring}/metrics").text
+    assert 'trialcast_refusals_total{caller="",reason="unauthenticated"}' in metrics
+    for text in (secret, *TOKENS.values()):
+        assert text not in gateway.process.output() + metrics
 
 
 def test_neither_port_answers_without_tls(gateway):

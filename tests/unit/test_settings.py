@@ -43,6 +43,31 @@ def test_secrets_are_not_printed(export):
     assert "hunter2" not in repr(Settings.load())
 
 
+@pytest.mark.parametrize("variable", ["TRIALCAST_DATABASE_URL", "TRIALCAST_BROKER_URL"])
+@pytest.mark.parametrize("character", "@/?#[")
+def test_a_password_that_would_spill_into_the_host_is_refused_unshown(export, variable, character):
+    export(CLUSTER | {variable: f"scheme://me:hunter2{character}hunter2@127.0.0.1/0"})
+    with pytest.raises(InputError, match=f"^{variable}: percent-encode") as refusal:
+        Settings.load()
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "complaint"),
+    [
+        ("TRIALCAST_KAFKA_PASSWORD", "hunter2", "needs all of TRIALCAST_KAFKA_SASL_MECHANISM"),
+        ("TRIALCAST_TOKEN", "lab:hunter2", "give the token alone"),
+        ("TRIALCAST_TOKEN", "hunter2\n", "give the token alone"),
+        ("TRIALCAST_STORES_CA_FILE", "absent.pem", "TRIALCAST_STORES_CA_FILE"),
+    ],
+)
+def test_a_credential_that_cannot_work_is_refused_unshown(export, variable, value, complaint):
+    export({variable: value})
+    with pytest.raises(InputError, match=complaint) as refusal:
+        Settings.load()
+    assert "hunter2" not in str(refusal.value)
+
+
 @pytest.mark.parametrize("url", ["hunter2", "mysql://me:hunter2@127.0.0.1/db"])
 def test_a_wrong_database_url_is_refused_without_being_shown(export, url):
     export(CLUSTER | {"TRIALCAST_DATABASE_URL": url})

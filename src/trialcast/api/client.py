@@ -43,7 +43,8 @@ class Client:
     """Asks the gateway at `server` (HOST:PORT) or TRIALCAST_SERVER, or else works in process.
 
     `timeout` bounds each call to a gateway, in seconds. Safe to share between threads.
-    Methods raise `InputError`, `NotFoundError` or `UnavailableError`.
+    TRIALCAST_TOKEN, TRIALCAST_SERVER_TLS and TRIALCAST_SERVER_CA_FILE say how to reach it.
+    Methods raise `InputError`, `NotFoundError`, `UnauthenticatedError` or `UnavailableError`.
     """
 
     def __init__(self, server: str | None = None, *, timeout: float = 60) -> None:
@@ -52,7 +53,7 @@ class Client:
         if address := server or settings.server:
             from trialcast.api.remote import RemoteService
 
-            self._service = RemoteService(address, timeout)
+            self._service = RemoteService(address, timeout, settings)
         else:
             from trialcast.api.local import LocalService
             from trialcast.wiring import Backends

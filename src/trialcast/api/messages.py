@@ -9,7 +9,13 @@ from trialcast.domain.evidence import Citation
 from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import MAX_CHARACTERS, Forecast, Proposal
 from trialcast.domain.readings import NOT_REPORTED, Reading
-from trialcast.errors import InputError, NotFoundError, TrialcastError, UnavailableError
+from trialcast.errors import (
+    InputError,
+    NotFoundError,
+    TrialcastError,
+    UnauthenticatedError,
+    UnavailableError,
+)
 from trialcast.inference.calls import DeadlineError, OverloadedError
 from trialcast.stores.model_versions import ModelVersion
 from trialcast.v1 import trial_service_pb2 as pb
@@ -17,6 +23,7 @@ from trialcast.v1 import trial_service_pb2 as pb
 _ERROR_OF: dict[StatusCode, type[TrialcastError]] = {
     StatusCode.INVALID_ARGUMENT: InputError,
     StatusCode.NOT_FOUND: NotFoundError,
+    StatusCode.UNAUTHENTICATED: UnauthenticatedError,
     StatusCode.RESOURCE_EXHAUSTED: OverloadedError,
     StatusCode.DEADLINE_EXCEEDED: DeadlineError,
     StatusCode.UNAVAILABLE: UnavailableError,  # after its subclasses

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import grpc
 
@@ -11,7 +12,8 @@ from trialcast.api import messages
 from trialcast.domain.evidence import Citation, Query
 from trialcast.domain.proposals import Forecast, Proposal
 from trialcast.domain.readings import Reading
-from trialcast.errors import InputError, NotFoundError
+from trialcast.errors import InputError, NotFoundError, UnauthenticatedError
+from trialcast.settings import Settings, reveal
 from trialcast.stores.model_versions import ModelVersion
 from trialcast.v1 import trial_service_pb2 as pb
 from trialcast.v1.trial_service_pb2_grpc import TrialServiceStub
@@ -34,15 +36,30 @@ _CHANNEL_OPTIONS = [
         json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": _RETRIES}]}),
     ),
 ]
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):\d+")
+
+
+def _connect(address: str, settings: Settings) -> grpc.Channel:
+    if settings.server_tls or settings.server_ca_file:
+        authorities = settings.server_ca_file.read_bytes() if settings.server_ca_file else None
+        trust = grpc.ssl_channel_credentials(authorities)
+        return grpc.secure_channel(address, trust, _CHANNEL_OPTIONS)
+    if settings.token and not _LOOPBACK.fullmatch(address):
+        raise InputError(
+            f"the token would go to {address} unencrypted: set TRIALCAST_SERVER_TLS=true"
+        )
+    return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
 
 
 class RemoteService:
-    def __init__(self, address: str, timeout: float) -> None:
+    def __init__(self, address: str, timeout: float, settings: Settings) -> None:
         if not re.fullmatch(r"[^/\s]+:\d{1,5}", address):
             raise InputError(f"the server's address must read HOST:PORT, not {address!r}")
         self._address = address
-        self._timeout = timeout
-        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        self._call_options: dict[str, Any] = {"timeout": timeout}
+        if settings.token:
+            self._call_options["metadata"] = [("authorization", f"Bearer {reveal(settings.token)}")]
+        self._channel = _connect(address, settings)
         self._stub = TrialServiceStub(self._channel)
 
     def predict(
@@ -55,7 +72,7 @@ class RemoteService:
             skip_evidence=not cite,
         )
         with self._translating_errors():
-            rows = self._stub.BatchPredictTrials(request, timeout=self._timeout).rows
+            rows = self._stub.BatchPredictTrials(request, **self._call_options).rows
         for row in rows:
             if row.error:  # a gateway of another release may have other limits
                 raise InputError(row.error)
@@ -72,18 +89,18 @@ class RemoteService:
         else:
             request.article_id = report
         with self._translating_errors():
-            answer = self._stub.InferEvidence(request, timeout=self._timeout)
+            answer = self._stub.InferEvidence(request, **self._call_options)
         return list(map(messages.decode_reading, answer.readings))
 
     def search(self, query: Query) -> list[Citation]:
         request = pb.SearchEvidenceRequest(text=query.text, before=query.before, limit=query.limit)
         with self._translating_errors():
-            answer = self._stub.SearchEvidence(request, timeout=self._timeout)
+            answer = self._stub.SearchEvidence(request, **self._call_options)
         return list(map(messages.decode_citation, answer.findings))
 
     def models(self) -> list[ModelVersion]:
         with self._translating_errors():
-            answer = self._stub.ListModels(pb.ListModelsRequest(), timeout=self._timeout)
+            answer = self._stub.ListModels(pb.ListModelsRequest(), **self._call_options)
         return [messages.decode_version(model) for model in answer.models]
 
     def close(self) -> None:
@@ -97,6 +114,11 @@ class RemoteService:
             kind = messages.decode_error(error.code())
             if kind in (InputError, NotFoundError):
                 raise kind(error.details()) from None
+            if kind is UnauthenticatedError:
+                raise kind(
+                    f"the gateway at {self._address} refused the call: {error.details()}. "
+                    "Give a token in TRIALCAST_TOKEN"
+                ) from None
             raise kind(
                 f"no answer from the gateway at {self._address}: {error.details()}"
             ) from None

@@ -8,7 +8,7 @@ from typing import Literal
 from trialcast.inference.manifest import NETWORK_FILE, Manifest
 from trialcast.inference.scorer import INPUT_NAMES, MAX_BATCH_ROWS, OUTPUT_NAME
 from trialcast.inference.triton_replicas import REQUEST_PRIORITY
-from trialcast.stores.blobs import Blobs
+from trialcast.stores.blobs import Blobs, put_bytes
 
 PREFIX = "triton/"
 MAX_QUEUED_REQUESTS = 64
@@ -58,6 +58,10 @@ class TritonRepository:
         self._blobs = blobs
         self._backend = backend
         self._publishing = threading.Lock()
+
+    def prepare(self) -> None:
+        """Triton refuses to start on a repository that holds no object."""
+        put_bytes(self._blobs, f"{PREFIX}keep", b"")
 
     def publish(self, folder: Path) -> None:
         manifest = Manifest.read(folder)

@@ -66,9 +66,9 @@ class FolderBlobs:
         try:
             with replacing(target) as partial:
                 shutil.copyfile(source, partial)
-                _flush_to_disk(partial)
+                flush_to_disk(partial)
             # The rows that name this blob are committed next, and must not outlive it.
-            _flush_to_disk(target.parent)
+            flush_to_disk(target.parent)
         except OSError as error:
             raise UnavailableError(f"cannot write {target}: {error}") from None
 
@@ -89,7 +89,7 @@ class FolderBlobs:
         (self._root / check_key(key)).unlink(missing_ok=True)
 
 
-def _flush_to_disk(path: Path) -> None:
+def flush_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

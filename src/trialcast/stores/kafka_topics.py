@@ -6,11 +6,17 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.errors import (
+    AuthorizationError,
+    KafkaError,
+    SaslAuthenticationFailedError,
+    TopicAlreadyExistsError,
+)
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
-from trialcast.errors import UnavailableError
-from trialcast.settings import Settings
+from trialcast.errors import InputError, UnavailableError
+from trialcast.settings import Settings, reveal
+from trialcast.stores.tls import trust
 
 # The client logs every failed attempt to connect; we report each outage once.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)
@@ -32,6 +38,7 @@ class Topics:
             "bootstrap_timeout_ms": 10_000,
             "request_timeout_ms": TIMEOUT_MS,
             "reconnect_backoff_max_ms": 2_000,
+            **_security(settings),
         }
 
     def create(self) -> None:
@@ -92,16 +99,29 @@ class Topics:
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
+        servers = self._settings.kafka_bootstrap_servers
         try:
             yield
+        except (SaslAuthenticationFailedError, AuthorizationError) as error:
+            raise InputError(f"Kafka at {servers} refused the login: {error}") from None
         except KafkaError as error:
-            servers = self._settings.kafka_bootstrap_servers
             raise UnavailableError(f"Kafka at {servers} is unavailable: {error}") from None
 
     @contextmanager
     def _admin(self) -> Iterator[KafkaAdminClient]:
         with self.translating_errors(), closing(KafkaAdminClient(**self._connection)) as admin:
             yield admin
+
+
+def _security(settings: Settings) -> dict[str, object]:
+    transport = "SSL" if settings.kafka_tls else "PLAINTEXT"
+    return {
+        "security_protocol": f"SASL_{transport}" if settings.kafka_sasl_mechanism else transport,
+        "ssl_context": trust(settings) if settings.kafka_tls else None,
+        "sasl_mechanism": settings.kafka_sasl_mechanism,
+        "sasl_plain_username": settings.kafka_username,
+        "sasl_plain_password": reveal(settings.kafka_password),
+    }
 
 
 # A broker that has just started is still electing leaders and loading the groups' offsets.

@@ -10,7 +10,9 @@ from minio import Minio
 from minio.error import MinioException, S3Error
 
 from trialcast.errors import InputError, NotFoundError, UnavailableError
+from trialcast.settings import Settings, reveal
 from trialcast.stores.blobs import check_key, replacing
+from trialcast.stores.tls import trust
 
 _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"}
 
@@ -18,19 +20,22 @@ _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"}
 class MinioBlobs:
     """Its first use creates the bucket, if need be."""
 
-    def __init__(
-        self, endpoint: str, access_key: str, secret_key: str, bucket: str, *, secure: bool
-    ) -> None:
-        self._bucket = bucket
-        self._name = f"bucket {bucket} at {endpoint}"
+    def __init__(self, settings: Settings) -> None:
+        self._bucket = settings.s3_bucket
+        self._name = f"bucket {settings.s3_bucket} at {settings.s3_endpoint}"
         # The client's own pool waits five minutes for an answer; callers retry instead.
-        pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=60), retries=1)
+        pool = urllib3.PoolManager(
+            timeout=urllib3.Timeout(connect=5, read=60),
+            retries=1,
+            ssl_context=trust(settings) if settings.s3_secure else None,
+        )
         try:
             self._unprepared = Minio(
-                endpoint,
-                access_key=access_key,
-                secret_key=secret_key,
-                secure=secure,
+                settings.s3_endpoint or "",
+                access_key=reveal(settings.s3_access_key),
+                secret_key=reveal(settings.s3_secret_key),
+                secure=settings.s3_secure,
+                region=settings.s3_region,
                 http_client=pool,
             )
         except ValueError as error:
@@ -76,4 +81,7 @@ class MinioBlobs:
                 raise InputError(f"{self._name} refused the access keys: {error.code}") from None
             raise UnavailableError(f"{self._name} is unavailable: {error.code}") from None
         except (MinioException, urllib3.exceptions.HTTPError) as error:
-            raise UnavailableError(f"{self._name} is unavailable: {type(error).__name__}") from None
+            cause = getattr(error, "reason", None)
+            if not isinstance(cause, urllib3.exceptions.SSLError):
+                cause = type(error).__name__  # the whole message may quote a signed request
+            raise UnavailableError(f"{self._name} is unavailable: {cause}") from None

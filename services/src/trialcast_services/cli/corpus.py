@@ -34,11 +34,6 @@ app = typer.Typer()
 
 _PATHS = "PubMed XML (plain or gzip), JATS articles, CORD-19 releases, or folders of them."
 
-HeartbeatOption = Annotated[
-    Path | None,
-    typer.Option(help="A file to touch at each turn of the loop, for a liveness probe."),
-]
-
 
 class _Tally:
     """Counts files, for the exit status."""
@@ -110,7 +105,6 @@ def ingest(
     full_text: Annotated[
         bool, typer.Option("--full-text", help="Add open-access articles' full text from PMC.")
     ] = False,
-    heartbeat_file: HeartbeatOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add literature to the corpus."""
@@ -143,7 +137,6 @@ def ingest(
                 backends,
                 interval,
                 on_outcome=lambda outcome: print_json(vars(outcome)) if as_json else None,
-                on_turn=_heartbeat(heartbeat_file),
                 baseline=baseline,
                 full_text=full_text,
             )
@@ -157,7 +150,7 @@ def ingest(
 
 
 @app.command()
-def miner(heartbeat_file: HeartbeatOption = None) -> None:
+def miner() -> None:
     """Run one miner: it reads articles from Kafka and stores their examples."""
     from trialcast.wiring import Backends
     from trialcast_services.logs import configure_logs
@@ -168,16 +161,12 @@ def miner(heartbeat_file: HeartbeatOption = None) -> None:
     with Backends() as backends:
         from trialcast_services.miner.consumer import Miner
 
-        Miner(backends, stop, _heartbeat(heartbeat_file)).run()
+        Miner(backends, stop).run()
 
 
 def _on_signal(action: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: action())
-
-
-def _heartbeat(path: Path | None) -> Callable[[], None]:
-    return path.touch if path else lambda: None
 
 
 def _find(paths: list[Path], tally: _Tally) -> list[Path]:

@@ -18,6 +18,11 @@ def migrate() -> None:
         if backends.settings.distributed:
             next(backends.blobs.list(), None)
             print_note(f"Ready: bucket {backends.settings.s3_bucket}")
+        if backends.settings.triton_address:
+            from trialcast.inference.triton_repository import TritonRepository
+
+            TritonRepository(backends.blobs).prepare()
+            print_note("Ready: Triton's model repository")
         if backends.settings.kafka_bootstrap_servers:
             backends.topics.create()
             print_note(f"Ready: topics {backends.topics.articles}, {backends.topics.dead_letters}")

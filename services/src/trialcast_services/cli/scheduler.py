@@ -45,7 +45,8 @@ def worker(
 
     configure_logs("worker")
     queues = [one.value for one in queue or Queue]
-    raise typer.Exit(run_worker(create_app(SchedulerSettings.load()), queues))
+    settings = SchedulerSettings.load()
+    raise typer.Exit(run_worker(create_app(settings), settings, queues))
 
 
 @trigger.command()

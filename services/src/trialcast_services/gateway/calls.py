@@ -22,6 +22,8 @@ from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.reader import Reader
 from trialcast.inference.scorer import MAX_BATCH_ROWS
 from trialcast.stores.model_versions import DEFAULT_MODEL, READER_MODEL, ModelVersion
+from trialcast_services import metrics
+from trialcast_services.gateway.access import caller
 from trialcast_services.gateway.admission import Admission
 from trialcast_services.gateway.models import ServedModels
 
@@ -119,7 +121,9 @@ class Calls:
         """Logs the call without its text. Only a `TrialcastError` leaves the block."""
         started = time.monotonic()
         structlog.contextvars.clear_contextvars()
-        structlog.contextvars.bind_contextvars(request_id=request_id, method=method)
+        structlog.contextvars.bind_contextvars(
+            request_id=request_id, method=method, caller=caller.get()
+        )
         failure = None
         try:
             with self._admission.place():
@@ -131,12 +135,7 @@ class Calls:
             stack = "".join(traceback.format_tb(error.__traceback__))
             _log.error("bug", kind=type(error).__name__, stack=stack)
             failure = TrialcastError(f"request {request_id} failed in the gateway")
-        _log.info(
-            "request",
-            code=encode_error(failure).name if failure else "OK",
-            cause=str(failure or ""),
-            milliseconds=round((time.monotonic() - started) * 1000, 1),
-        )
+        _record(method, failure, time.monotonic() - started)
         if failure:
             raise failure from None
 
@@ -144,6 +143,17 @@ class Calls:
 def request_id(offered: str) -> str:
     """The caller's own, if it sent one that is fit for a log."""
     return offered if re.fullmatch(r"[\w.-]{1,64}", offered) else uuid.uuid4().hex
+
+
+def _record(method: str, failure: TrialcastError | None, seconds: float) -> None:
+    code = encode_error(failure).name if failure else "OK"
+    # Set only once the version was found, so a caller cannot invent labels.
+    version = structlog.contextvars.get_contextvars().get("model_version", "")
+    metrics.REQUESTS.labels(method, code, version).inc()
+    metrics.REQUEST_SECONDS.labels(method, version).observe(seconds)
+    # What is wrong with a request may be told by quoting it.
+    cause = "" if isinstance(failure, InputError) else str(failure or "")
+    _log.info("request", code=code, cause=cause, milliseconds=round(seconds * 1000, 1))
 
 
 def _check_count(field: str, rows: Sequence[object]) -> None:

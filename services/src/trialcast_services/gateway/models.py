@@ -20,6 +20,7 @@ from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.reader import Reader
 from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion, check_name
 from trialcast.wiring import Backends
+from trialcast_services import metrics
 
 if TYPE_CHECKING:
     from trialcast.inference.triton_repository import Backend
@@ -54,6 +55,7 @@ class ServedModels:
         self._histories: dict[str, list[str]] = {}
         self._live: dict[str, _Loaded] = {}
         self._faults: dict[str, str] = {}
+        self._probed: dict[tuple[str, ...], float] = {}  # by replica and version, in this round
         self._citing = ThreadPoolExecutor(_CITING_THREADS)
 
     def check_settings(self) -> None:
@@ -112,6 +114,7 @@ class ServedModels:
 
     def refresh(self) -> None:
         """Switches to each newly live version once it has run, and finds out if we are ready."""
+        self._probed = {}
         with self._noting_faults("registry"):
             self._histories = self._local.registry.histories()
         for name, history in self._histories.items():
@@ -122,6 +125,10 @@ class ServedModels:
             with self._noting_faults(f"model {name}"):
                 self._warm(live)
                 running.add(name)
+        metrics.LOADED_VERSION.show(
+            {(name, live.model.manifest.version): 1 for name, live in self._live.items()}
+        )
+        metrics.TRITON_RUNS_VERSION.show(self._probed)
         self.ready = DEFAULT_MODEL in running
 
     def prune(self) -> None:
@@ -162,6 +169,7 @@ class ServedModels:
         faults = self._triton.warm(version, loaded.folder)
         for address, fault in faults.items():
             self._note(f"{version} at {address}", fault)
+            self._probed[address, version] = fault is None
         if all(faults.values()):
             raise UnavailableError(f"no Triton replica runs version {version}")
 

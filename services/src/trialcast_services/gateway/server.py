@@ -106,6 +106,8 @@ class Gateway:
             options=[
                 # Two gateways would otherwise share a port, each getting some of the calls.
                 ("grpc.so_reuseport", 0),
+                # A client keeps its connection, and would never find a replica that was added.
+                ("grpc.max_connection_age_ms", 300_000),
                 ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
             ],
         )

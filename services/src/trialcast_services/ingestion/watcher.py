@@ -10,8 +10,12 @@ from trialcast.corpus.ingest import Outcome
 from trialcast.corpus.refresh import follow_feed
 from trialcast.errors import NotFoundError, UnavailableError
 from trialcast.wiring import Backends
+from trialcast_services import metrics
+from trialcast_services.monitoring import Pulse, start_monitoring
 
 _RETRY_SECONDS = 60
+_FILE_SECONDS = 3600
+_FULL_TEXT_FILE_SECONDS = 24 * 3600  # a request to PMC for each article
 
 _log = structlog.get_logger()
 
@@ -20,20 +24,22 @@ def watch(
     backends: Backends,
     seconds: float,
     on_outcome: Callable[[Outcome], None],
-    on_turn: Callable[[], None],
     *,
     baseline: bool,
     full_text: bool,
 ) -> NoReturn:
     """It may be ended at any moment: a file that was not finished is sent again next time."""
+    pulse = Pulse(seconds + (_FULL_TEXT_FILE_SECONDS if full_text else _FILE_SECONDS))
+    start_monitoring("ingestion", backends.settings, pulse.is_alive)
     _log.info("watching", every_seconds=seconds)
     while True:
         pause = seconds
         try:
-            on_turn()
+            pulse.beat()
             for outcome in follow_feed(backends, baseline=baseline, full_text=full_text):
-                on_turn()
+                pulse.beat()
                 on_outcome(outcome)
+                metrics.WATCHED_FILES.labels("refused" if outcome.error else "applied").inc()
                 if outcome.error:
                     _log.error("refused", file=outcome.name, cause=outcome.error)
                 else:
@@ -41,7 +47,4 @@ def watch(
         except (UnavailableError, NotFoundError) as error:
             _log.warning("waiting", cause=str(error))
             pause = min(seconds, _RETRY_SECONDS)
-        next_pass = time.monotonic() + pause
-        while (left := next_pass - time.monotonic()) > 0:
-            on_turn()
-            time.sleep(min(left, 5))
+        time.sleep(pause)

@@ -18,6 +18,10 @@ from trialcast.stores.dead_letters import DeadLetter
 from trialcast.stores.kafka_topics import TIMEOUT_MS
 from trialcast.stores.sink import BATCH_MESSAGES, OVERSIZE
 from trialcast.wiring import Backends
+from trialcast_services import metrics
+from trialcast_services.monitoring import Pulse, start_monitoring
+
+_STUCK_SECONDS = 600  # Kafka gives a miner's partitions away after half of this
 
 _log = structlog.get_logger()
 
@@ -25,18 +29,20 @@ Polled = dict[TopicPartition, list[Any]]
 
 
 class Miner:
-    """`on_turn` is called at each turn of the loop, also while it waits for a store."""
+    """It is alive while its loop turns, and ready unless it is waiting for a store."""
 
-    def __init__(
-        self, backends: Backends, stop: threading.Event, on_turn: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, backends: Backends, stop: threading.Event) -> None:
         self._backends = backends
         self._topics = backends.topics
         self._stop = stop
-        self._on_turn = on_turn
+        self._pulse = Pulse(_STUCK_SECONDS)
+        self._ready = False
 
     def run(self) -> None:
         """Returns once `stop` is set and the batch in hand is stored."""
+        start_monitoring(
+            "miner", self._backends.settings, self._pulse.is_alive, lambda: self._ready
+        )
         # Only a stop during an outage ends the retries. The batch is then left for another miner.
         with suppress(UnavailableError):
             self._until_it_works(self._consume)
@@ -58,7 +64,8 @@ class Miner:
                 consumer.subscribe([topics.articles])
                 _log.info("consuming", topic=topics.articles)
                 while not self._stop.is_set():
-                    self._on_turn()
+                    self._pulse.beat()
+                    self._ready = True
                     if polled := consumer.poll(timeout_ms=1_000):
                         self._until_it_works(partial(self._store, polled))
                         _commit(consumer, polled)
@@ -89,11 +96,14 @@ class Miner:
                 )
         store_batch(corpus, batch)
         self._backends.dead_letters.add(letters)
+        metrics.MINED_MESSAGES.labels("stored").inc(len(batch))
+        metrics.MINED_MESSAGES.labels("dead_letter").inc(len(letters))
         _log.info("stored", revisions=len(batch), partitions=sorted(p.partition for p in polled))
 
     def _until_it_works(self, step: Callable[[], None]) -> None:
         def report(state: RetryCallState) -> None:
-            self._on_turn()
+            self._pulse.beat()
+            self._ready = False
             _log.warning("waiting", cause=str(state.outcome and state.outcome.exception()))
 
         Retrying(

@@ -1,5 +1,6 @@
 """The Celery application: its three jobs, their queues and their schedule."""
 
+import ssl
 from dataclasses import asdict
 from datetime import timedelta
 from enum import StrEnum
@@ -13,7 +14,9 @@ from kombu.exceptions import OperationalError
 from trialcast.corpus.compaction import compact_shards
 from trialcast.corpus.refresh import refresh
 from trialcast.errors import InputError, UnavailableError
+from trialcast.settings import Settings, reveal
 from trialcast.wiring import Backends
+from trialcast_services.scheduler.probes import monitor_worker, monitored_scheduler
 from trialcast_services.scheduler.settings import SchedulerSettings
 from trialcast_services.scheduler.training_job import TrainingJob, TrainingLauncher
 
@@ -38,6 +41,7 @@ def create_app(settings: SchedulerSettings) -> Celery:
     app = Celery("trialcast", set_as_current=False)
     app.conf.update(
         broker_url=settings.broker_url.get_secret_value(),
+        broker_use_ssl=_broker_tls(settings),
         broker_connection_max_retries=None,
         task_routes={job.value: {"queue": queue} for job, queue in QUEUE_OF.items()},
         # Every job is safe to repeat, so a dead worker's is delivered again.
@@ -59,18 +63,30 @@ def create_app(settings: SchedulerSettings) -> Celery:
         with Backends(settings) as backends:
             _log.info("compacted", **asdict(compact_shards(backends)))
 
-    def train(task: Any, **fields: Any) -> None:
+    def train(task: Any, **fields: Any) -> int:
         status = launcher.run(TrainingJob(**fields, request=task.request.id))
         if status and launcher.stopping:
             raise Reject("the worker is stopping", requeue=True)
         if status:
             _log.error("the training process failed", status=status)
+        return status
 
     app.task(name=Job.REFRESH.value, shared=False)(refresh_corpus)
     app.task(name=Job.COMPACT.value, shared=False)(compact)
     app.task(name=Job.TRAIN.value, shared=False, bind=True)(train)
     signals.worker_shutting_down.connect(launcher.stop, weak=False)
     return app
+
+
+def _broker_tls(settings: Settings) -> dict[str, object] | None:
+    """Left to itself, Celery would accept any certificate."""
+    if not reveal(settings.broker_url).startswith("rediss://"):
+        return None
+    return {
+        "ssl_cert_reqs": ssl.CERT_REQUIRED,
+        "ssl_check_hostname": True,
+        "ssl_ca_certs": settings.stores_ca_file,
+    }
 
 
 def _schedule(settings: SchedulerSettings) -> dict[str, dict[str, Any]]:
@@ -99,9 +115,11 @@ def send(app: Celery, job: Job, fields: dict[str, Any] | None = None) -> str:
         raise UnavailableError(f"the task broker is unavailable: {error}") from None
 
 
-def run_worker(app: Celery, queues: list[str]) -> int:
+def run_worker(app: Celery, settings: Settings, queues: list[str]) -> int:
     """One job at a time, until SIGTERM. More workers give more at once."""
     _keep_our_logging()
+    service = f"{queues[0]}-worker" if len(queues) == 1 else "worker"
+    monitor_worker(app, settings, service, [job for job in Job if QUEUE_OF[job] in queues])
     worker = app.Worker(
         queues=queues,
         pool_cls="solo",
@@ -120,7 +138,11 @@ def run_beat(app: Celery, settings: SchedulerSettings) -> None:
     _keep_our_logging()
     # Remembers when each job last ran, so that restarts do not put a daily job off for ever.
     settings.home.mkdir(parents=True, exist_ok=True)
-    beat = app.Beat(schedule=str(settings.home / "beat-schedule"), quiet=True)
+    beat = app.Beat(
+        schedule=str(settings.home / "beat-schedule"),
+        scheduler_cls=monitored_scheduler(settings),
+        quiet=True,
+    )
     jobs = list(app.conf.beat_schedule)
     signals.beat_init.connect(lambda **_: _log.info("ready", jobs=jobs), weak=False)
     beat.run()

@@ -1,0 +1,1 @@
+"""Backups that either mode can make, and either mode can restore."""

@@ -1,0 +1,66 @@
+"""Each reading asks one store, and sets the metrics that follow from its answer."""
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from trialcast.corpus.store import CURRENT_FINDINGS
+from trialcast.domain.labels import Direction
+from trialcast.stores import corpus_tables as tables
+from trialcast.stores.runs import RunState
+from trialcast.stores.sink import OVERSIZE
+from trialcast.wiring import Backends
+from trialcast_services import metrics
+
+
+def read_topics(backends: Backends) -> None:
+    lag = backends.topics.lag()
+    metrics.LAG.show({(str(partition),): messages for partition, messages in lag.items()})
+    metrics.DEAD_LETTERS.show({(): backends.topics.dead_letter_count()})
+
+
+def read_blobs(backends: Backends) -> None:
+    next(backends.blobs.list(OVERSIZE), None)
+
+
+def read_state(backends: Backends) -> None:
+    metrics.ARTICLES.show({(): backends.corpus.totals().articles})
+    histories = backends.registry.histories()
+    metrics.LIVE_VERSION.show({(name, known[0]): 1 for name, known in histories.items() if known})
+    _read_ledger(backends)
+    _read_runs(backends)
+
+
+def count_examples(backends: Backends) -> None:
+    """The one reading that visits every row."""
+    direction = tables.findings.c.direction
+    query = sa.select(direction, sa.func.count()).select_from(CURRENT_FINDINGS).group_by(direction)
+    with backends.database.read() as connection:
+        counts = {row[0]: row[1] for row in connection.execute(query)}
+    metrics.EXAMPLES.show({(one.value,): counts.get(one.value, 0) for one in Direction})
+
+
+def _read_ledger(backends: Backends) -> None:
+    # Kept apart, so that a file added by hand does not hide a feed that has stopped.
+    file = tables.source_files.c
+    query = sa.select(file.numbered, sa.func.max(file.applied_at)).group_by(file.numbered)
+    with backends.database.read() as connection:
+        rows = connection.execute(query.where(file.applied_at.is_not(None))).all()
+    metrics.LAST_UPDATE.show({("pubmed" if numbered else "other",): at for numbered, at in rows})
+
+
+def _read_runs(backends: Backends) -> None:
+    runs = backends.runs.history()[::-1]  # oldest first, so that each model's last run stays
+    counts = Counter((run.name, run.state) for run in runs)
+    metrics.TRAINING_RUNS.show(
+        {(name, state): counts[name, state] for name, _ in counts for state in RunState}
+    )
+    metrics.LAST_TRAINING_FAILED.show(
+        {(run.name,): run.state == RunState.FAILED for run in runs if run.finished}
+    )
+    scores = {
+        run.name: ((run.name, run.version, run.state), run.macro_f1)
+        for run in runs
+        if run.version and run.macro_f1 is not None
+    }
+    metrics.TRAINING_SCORE.show(dict(scores.values()))
