@@ -68,7 +68,7 @@ class Gateway:
         start_monitoring("gateway", self._settings, self._pulse.is_alive, self._is_ready)
         certificate = self._access.certificate
         config = uvicorn.Config(
-            create_app(self._is_ready, self._access),
+            create_app(self._is_ready, self._access, self._models, self._admission),
             log_config=None,
             timeout_graceful_shutdown=DRAIN_SECONDS,
             ssl_certfile=certificate.chain if certificate else None,

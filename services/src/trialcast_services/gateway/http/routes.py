@@ -1,0 +1,144 @@
+"""The routes of `/v1`. Their docstrings appear in its OpenAPI description."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from fastapi.security import HTTPBearer
+
+from trialcast.corpus.ledger import Ledger
+from trialcast.domain import evidence
+from trialcast.domain.proposals import Forecast
+from trialcast.errors import UnavailableError
+from trialcast.sources.ctgov import fetch_study, parse_study
+from trialcast.sources.ctgov_questions import study_questions
+from trialcast.sources.tables_answers import ROWS_AT_A_TIME
+from trialcast.wiring import Backends
+from trialcast_services.gateway.http import schemas, tables
+from trialcast_services.gateway.http.work import HttpCall, Worker
+
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+_REFUSAL = {"model": schemas.Refusal}
+
+
+def api_routes(worker: Worker, backends: Backends) -> APIRouter:
+    router = APIRouter(
+        prefix="/v1",
+        # Only describes the token. `HttpGuard` has checked it by now.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": _REFUSAL, "5XX": _REFUSAL},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+    @router.post("/forecast")
+    async def forecast(body: schemas.ForecastRequest, request: Request) -> Forecast:
+        """The outcome under the intervention, relative to the comparator."""
+
+        def work(call: HttpCall) -> Forecast:
+            return call.predict([body.proposal()], body.model, body.model_version, body.cite)[0]
+
+        return await worker.run(request, work)
+
+    @router.post("/forecast/batch")
+    async def forecast_batch(body: schemas.BatchRequest, request: Request) -> schemas.BatchAnswer:
+        """Several forecasts from one version. A bad proposal gets its error in place."""
+        rows = [fields.model_dump() for fields in body.proposals]
+        answers = await worker.run(
+            request, lambda call: call.predict_rows(rows, body.model, body.model_version, body.cite)
+        )
+        row = schemas.BatchRow
+        return schemas.BatchAnswer(
+            rows=[
+                row(forecast=one) if isinstance(one, Forecast) else row(error=str(one))
+                for one in answers
+            ]
+        )
+
+    @router.post("/forecast/study")
+    async def forecast_study(body: schemas.StudyRequest, request: Request) -> schemas.StudyAnswer:
+        """A forecast for each pair of arms and planned outcome of a ClinicalTrials.gov record."""
+        return await worker.run(request, partial(_study, body, backends.settings.ctgov_url))
+
+    @router.post(
+        "/forecast/table",
+        response_class=Response,
+        responses={200: {"content": dict.fromkeys(tables.MEDIA_TYPES.values(), _FILE)}},
+        openapi_extra={
+            "requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}
+        },
+    )
+    async def forecast_table(
+        options: Annotated[schemas.TableOptions, Query()], request: Request
+    ) -> Response:
+        """The body is a CSV, TSV, XLSX or JSON Lines file. It comes back with its answers."""
+        content = await request.body()
+        if options.progress:
+            lines = tables.answer_with_progress(content, options, worker, request)
+            return StreamingResponse(lines, media_type=tables.MEDIA_TYPES["jsonl"])
+        table = await worker.run(request, partial(tables.answer_table, content, options))
+        return table.as_download(options.format)
+
+    @router.post("/read")
+    async def read(body: schemas.ReadingRequest, request: Request) -> schemas.ReadingAnswer:
+        """What a finished trial's report says about each question."""
+        article, readings = await worker.run(
+            request, lambda call: call.read(body.report(), body.questions, body.model_version)
+        )
+        return schemas.ReadingAnswer(
+            readings=readings, title=article.title, sentences=list(article.sentences)
+        )
+
+    @router.post("/search")
+    async def search(body: schemas.SearchRequest, request: Request) -> schemas.SearchAnswer:
+        """Findings in the corpus, best first."""
+        findings = await worker.run(
+            request, lambda call: call.search(evidence.Query(body.text, body.before, body.limit))
+        )
+        return schemas.SearchAnswer(findings=findings)
+
+    @router.get("/status")
+    async def status(request: Request) -> schemas.Status:
+        """The corpus, the miners' lag, every model version, and the live one's calibration."""
+        return await worker.run(request, partial(_status, backends))
+
+    return router
+
+
+def _study(body: schemas.StudyRequest, registry_url: str, call: HttpCall) -> schemas.StudyAnswer:
+    if body.nct_id is not None:
+        study = fetch_study(body.nct_id, registry_url)
+    else:
+        study = parse_study(body.content or b"", "the record")
+    questions = study_questions(study, secondary=body.secondary)
+    proposals = [row.proposal() for row in questions.rows]
+    ask, forecasts = call.pinned(body), []
+    for start in range(0, len(proposals), ROWS_AT_A_TIME):
+        forecasts += ask(proposals[start : start + ROWS_AT_A_TIME])
+    rows = [
+        schemas.StudyRow.model_validate({**row.columns, "proposal": proposal, "forecast": forecast})
+        for row, proposal, forecast in zip(questions.rows, proposals, forecasts, strict=True)
+    ]
+    return schemas.StudyAnswer(
+        nct_id=study.nct_id, title=study.title, warnings=questions.warnings, rows=rows
+    )
+
+
+def _status(backends: Backends, call: HttpCall) -> schemas.Status:
+    live = call.forecaster()
+    status = schemas.Status(
+        model_version=live.manifest.version,
+        scores=live.manifest.scores,
+        hit_rates=live.settings.hit_rates,
+        models=call.versions(),
+    )
+    if backends.has_state:
+        totals = backends.corpus.totals()
+        status.articles, status.examples = totals.articles, totals.examples
+        status.last_file_time = Ledger(backends.database).summary().last_time
+    if backends.settings.kafka_bootstrap_servers:
+        try:
+            status.lag = sum(backends.topics.lag().values())
+        except UnavailableError:
+            status.lag = None
+    return status

@@ -1,0 +1,151 @@
+"""The bodies of `/v1`. Docstrings and descriptions here appear in its OpenAPI description."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+
+from trialcast.api.client import MAX_ROWS_PER_CALL
+from trialcast.domain.articles import Sentence
+from trialcast.domain.evidence import DEFAULT_RESULTS, Citation
+from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.domain.readings import Reading
+from trialcast.errors import InputError
+from trialcast.inference.calibration import HitRates
+from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+class _Request(BaseModel):
+    # A misspelt field would otherwise change the answer without a word.
+    model_config = ConfigDict(extra="forbid")
+
+    def _check_one_of(self, *names: str) -> None:
+        if sum(getattr(self, name) is not None for name in names) != 1:
+            raise InputError(f"give exactly one of {', '.join(names)}")
+
+
+class ForecastOptions(_Request):
+    model: str = DEFAULT_MODEL
+    model_version: str = Field("", description="Pins a version, and takes precedence over `model`")
+    cite: bool = Field(True, description="Cite related findings from the corpus")
+
+
+class ProposalFields(_Request):
+    intervention: str
+    comparator: str
+    outcome: str
+    population: str = ""
+    background: str = ""
+
+
+class ForecastRequest(ForecastOptions, ProposalFields):
+    def proposal(self) -> Proposal:
+        return Proposal(**self.model_dump(include=set(ProposalFields.model_fields)))
+
+
+class BatchRequest(ForecastOptions):
+    proposals: list[ProposalFields] = Field(max_length=MAX_ROWS_PER_CALL)
+
+
+class BatchRow(BaseModel):
+    """A forecast, or why this proposal has none."""
+
+    forecast: Forecast | None = None
+    error: str | None = None
+
+
+class BatchAnswer(BaseModel):
+    rows: list[BatchRow]
+
+
+class StudyRequest(ForecastOptions):
+    """Holds either `nct_id` or `content`."""
+
+    nct_id: str | None = Field(None, description="An NCT number, or the address of a study's page")
+    content: Base64Bytes | None = Field(None, description="A record saved as JSON")
+    secondary: bool = Field(False, description="Also forecast the secondary outcomes")
+
+    def model_post_init(self, _context: object) -> None:
+        self._check_one_of("nct_id", "content")
+
+
+class StudyRow(BaseModel):
+    intervention_arm: str
+    comparator_arm: str
+    outcome_kind: Literal["primary", "secondary"]
+    time_frame: str
+    proposal: Proposal
+    forecast: Forecast
+
+
+class StudyAnswer(BaseModel):
+    nct_id: str
+    title: str
+    warnings: list[str] = Field(description="About the design; they hold for every row")
+    rows: list[StudyRow]
+
+
+class TableOptions(ForecastOptions):
+    name: str = Field("upload", max_length=255, description="The file's name, for messages")
+    format: Literal["xlsx", "csv", "tsv", "jsonl"] = Field("xlsx", description="Of the answers")
+    sheet: str | None = None
+    encoding: str | None = None
+    intervention_column: str | None = None
+    comparator_column: str | None = None
+    outcome_column: str | None = None
+    population_column: str | None = None
+    background_column: str | None = None
+    progress: bool = Field(
+        False,
+        description="Answer in JSON Lines: `done` and `rows` as the work goes on, and last either "
+        "`rows`, `failed`, `first_error`, `headings` and the file as base64 `content`, or `detail`",
+    )
+
+
+class ReadingRequest(_Request):
+    """Holds one of `text`, `content` and `article_id`."""
+
+    text: str | None = None
+    content: Base64Bytes | None = Field(None, description="JATS, PubMed XML, text or a PDF")
+    article_id: str | None = Field(None, description="A PMID or PMCID")
+    questions: list[Proposal] = Field(min_length=1, max_length=MAX_ROWS_PER_CALL)
+    model_version: str = Field("", description="Pins a version of the reader")
+
+    def model_post_init(self, _context: object) -> None:
+        self._check_one_of("text", "content", "article_id")
+
+    def report(self) -> bytes | str:
+        if self.article_id is not None:
+            return self.article_id.strip()
+        return self.content or (self.text or "").encode(errors="replace")
+
+
+class ReadingAnswer(BaseModel):
+    readings: list[Reading]
+    title: str
+    sentences: list[Sentence] = Field(description="The report as it was read. A quote is one")
+
+
+class SearchRequest(_Request):
+    text: str
+    before: str = Field("", description="YYYY, YYYY-MM or YYYY-MM-DD")
+    limit: int = DEFAULT_RESULTS
+
+
+class SearchAnswer(BaseModel):
+    findings: list[Citation]
+
+
+class Status(BaseModel):
+    articles: int = 0
+    examples: int = 0
+    last_file_time: datetime | None = None
+    lag: int | None = Field(0, description="Messages not yet mined; null if Kafka is down")
+    model_version: str = Field(description="The version that this gateway forecasts with")
+    scores: dict[str, float] = Field(description="Its scores on the validation split")
+    hit_rates: HitRates | None
+    models: list[ModelVersion]

@@ -1,0 +1,25 @@
+import { post } from "../api.js";
+import { onSubmit } from "../asking.js";
+import { el, number } from "../dom.js";
+import { gridCards } from "../grid.js";
+
+const MAX_CELLS = 256;
+
+const lines = (text) => [...new Set(text.split("\n").map((line) => line.trim()))].filter(Boolean);
+
+export function setUpCompare(view) {
+  onSubmit(view, async ({ interventions, outcomes, ...shared }, signal) => {
+    const [columns, rows] = [lines(interventions), lines(outcomes)];
+    const size = columns.length * rows.length;
+    if (!size) throw new Error("Give at least one intervention and one outcome.");
+    if (size > MAX_CELLS) {
+      throw new Error(`That makes ${number(size)} cells, and the limit is ${MAX_CELLS}.`);
+    }
+    const grid = rows.map((outcome) =>
+      columns.map((intervention) => ({ ...shared, intervention, outcome })),
+    );
+    const answers = (await post("forecast/batch", { proposals: grid.flat() }, signal)).rows;
+    const cells = grid.map((row) => row.map((proposal) => ({ proposal, ...answers.shift() })));
+    return gridCards({ top: el("h2", `Compared with ${shared.comparator}`), columns, rows, cells });
+  });
+}

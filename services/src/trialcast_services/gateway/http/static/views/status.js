@@ -1,0 +1,82 @@
+import { send } from "../api.js";
+import { showAnswer } from "../asking.js";
+import { el, number, percent, table } from "../dom.js";
+import { PUBLICATION_BIAS } from "../forecast.js";
+
+const SCORES = {
+  accuracy: ["Forecasts right", percent],
+  macro_f1: ["Macro-F1", (score) => score.toFixed(3)],
+  calibration_error: ["Calibration error", (score) => `${(score * 100).toFixed(1)} points`],
+};
+
+const day = (time) => time.slice(0, 10);
+
+export function showStatus(view) {
+  showAnswer(view, async (signal) => {
+    const status = await (await send("status", { signal })).json();
+    return [calibrationCard(status), corpusCard(status), versionsCard(status.models)];
+  });
+}
+
+function figures(pairs) {
+  return el("dl.figures", pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+}
+
+function calibrationCard({ model_version, scores, hit_rates }) {
+  const known = Object.entries(SCORES).filter(([key]) => key in scores);
+  return el(
+    "div.card",
+    el(
+      "div",
+      el("h2", "How far to trust the live model"),
+      el("p.note", `Version ${model_version}, on the validation split. ${PUBLICATION_BIAS}`),
+    ),
+    figures(known.map(([key, [name, format]]) => [name, format(scores[key])])),
+    hit_rates ? bands(hit_rates) : el("p", "This version has no record of its calibration."),
+  );
+}
+
+function bands({ edges, shares_right }) {
+  const rows = shares_right.map((right, at) => {
+    const [from, to] = [edges[at - 1] ?? 0, edges[at] ?? 1];
+    const band = el("span.band", { "--from": from, "--share": to - from });
+    const drawing = el("span.track", band, el("span.dot", { "--from": right }));
+    return [`${percent(from)} to ${percent(to)}`, percent(right), drawing];
+  });
+  const axis = el("span.axis", ["0%", "50%", "100%"].map((tick) => el("span", tick)));
+  return [
+    table("bands", "Calibration", ["Chance given", "Right", axis], rows),
+    el(
+      "p.note",
+      "Forecasts are grouped by the chance that the model gave to its answer (the band). The dot ",
+      "is how often they were right. In a well-calibrated model, each dot lies in its band.",
+    ),
+  ];
+}
+
+function corpusCard({ articles, examples, lag, last_file_time }) {
+  return el(
+    "div.card",
+    el("h2", "Corpus"),
+    figures([
+      ["Articles", number(articles)],
+      ["Findings", number(examples)],
+      ["Lag, in messages", lag === null ? "Unknown" : number(lag)],
+      ["Last added to", last_file_time ? day(last_file_time) : "Never"],
+    ]),
+  );
+}
+
+function versionsCard(models) {
+  const rows = models.map(({ version, name, created, scores, live, bundled, refusal }) => [
+    version,
+    name,
+    day(created),
+    scores.macro_f1.toFixed(3),
+    [live && "Live", bundled && "Bundled", refusal && `Refused: ${refusal}`]
+      .filter(Boolean)
+      .join(", "),
+  ]);
+  const headings = ["Version", "Model", "Trained", "Macro-F1", "State"];
+  return el("div.card", el("h2", "Model versions"), table("versions", "Versions", headings, rows));
+}
