@@ -15,9 +15,13 @@ from tests.support.literature import (
     write_pubmed,
 )
 from tests.support.models import write_tiny_forecaster
-from tests.support.training import tiny_recipe
+from tests.support.ncbi import NcbiServer
+from tests.support.readers import write_tiny_reader
+from tests.support.training import tiny_encoder, tiny_recipe
 from trialcast.corpus.snapshot import list_snapshots, open_snapshot
+from trialcast.sources.evidence_inference import RELEASE_BYTES
 from trialcast.wiring import Backends
+from trialcast_training.reader.recipe import BUNDLED_RECIPE
 
 FINDING = "Pain was lower with zelprofen than with placebo."
 
@@ -71,7 +75,9 @@ def test_literature_becomes_a_served_and_evaluated_version(trialcast, data, tmp_
             assert caller.predict().model_version == version
 
     report = tmp_path / "report.html"
-    evaluated = trialcast("evaluate", "--data", data, "--experiments", "--report", report, "--json")
+    evaluated = trialcast(
+        "evaluate", "--data", data, "--experiments", "--retrieval", "--report", report, "--json"
+    )
     assert evaluated.status == 0, evaluated.err
     table = {(r["method"], r["setting"]): r for r in evaluated.rows if r["kind"] == "scores"}
     assert table["Majority", "standard"]["accuracy"] == pytest.approx(1 / 3)
@@ -85,6 +91,7 @@ def test_literature_becomes_a_served_and_evaluated_version(trialcast, data, tmp_
     assert full["accuracy"] == table["Full model", "arm_swapped"]["accuracy"]
     assert table["Without outcome", "standard"]["macro_f1"] < full["macro_f1"]
     assert ("Network without reversed examples", "arm_swapped") in table
+    assert ("Retrieval and the reader", "standard") in table
     page = report.read_text()
     assert page.count('src="data:image/svg+xml') == 5
     assert not re.search(r"https?:|<script|<link", page)
@@ -147,3 +154,33 @@ def test_a_version_with_no_stored_network_shape_cannot_be_continued(trialcast, d
     result = trialcast("train", "--data", data)
     assert result.status == 2
     assert "was not made by `trialcast train`" in result.err
+
+
+def test_a_download_that_is_not_the_owners_archive_is_refused(trialcast, trialcast_home):
+    with NcbiServer() as server:
+        server.files["/v2.0.tar.gz"] = bytes(RELEASE_BYTES)
+        result = trialcast("data", "download", "--url", f"{server.url}/v2.0.tar.gz")
+    assert result.status == 2
+    assert "SHA-256" in result.err
+    assert list(trialcast_home.iterdir()) == []
+
+
+def test_a_reader_is_trained_promoted_and_evaluated(trialcast, data, tmp_path):
+    with Backends() as backends:
+        untrained = backends.registry.register(write_tiny_reader(tmp_path / "old"), "reader")
+        backends.registry.promote(untrained.version)
+    text = re.sub(
+        "(?m)^encoder = .*",
+        f"encoder = '{tiny_encoder(tmp_path / 'e')}'",
+        BUNDLED_RECIPE.read_text(),
+    )
+    (recipe := tmp_path / "reader.toml").write_text(text)
+    [trained] = trialcast(
+        "train", "--name", "reader", "--recipe", recipe, "--data", data, "--json"
+    ).rows
+    scores = [float(score) for score in re.findall(r"([\d.]+)%", trained["reason"])]
+    assert trained["state"] == ("promoted" if scores[0] >= scores[1] else "refused")
+    options = ("evaluate", "--model-version", trained["model_version"], "--data", data)
+    first = trialcast(*options, "--json").rows[0]
+    assert 100 * first["macro_f1"] == pytest.approx(scores[0], abs=0.05)
+    assert "Oracle spans" in trialcast(*options).out
