@@ -8,6 +8,7 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from http.client import HTTPConnection
 
 import httpx
 import openpyxl
@@ -204,14 +205,13 @@ def test_one_version_answers_a_file_through_a_promotion(
 
 @pytest.mark.parametrize("progress", [False, True])
 def test_work_stops_when_the_caller_leaves(site, before_forecasting, wait_until, progress):
-    left, batches = threading.Event(), []
-    before_forecasting(lambda: batches.append(None) or left.wait(PATIENCE))
-    options = {"progress": progress, "cite": False}
+    started, left = threading.Event(), threading.Event()
+    before_forecasting(lambda: started.set() or left.wait(PATIENCE))
     with capture_logs() as log:
-        with client(site.url) as leaving:
-            leaving.timeout = httpx.Timeout(PATIENCE, read=0.2)
-            with pytest.raises(httpx.ReadTimeout):
-                upload(leaving, HEADER + ROW * 2_000, **options)
+        caller = HTTPConnection(site.url.removeprefix("http://"))
+        caller.request("POST", f"/v1/forecast/table?progress={progress}", HEADER + ROW * 2_000)
+        assert started.wait(PATIENCE)
+        caller.close()
         left.set()
         [event] = wait_until(lambda: [one for one in log if one["event"] == "request"])
     assert event["cause"] == "the caller stopped waiting"

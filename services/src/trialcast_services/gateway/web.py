@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import ClientDisconnect
 
 from trialcast.errors import TrialcastError
 from trialcast.settings import Settings
@@ -54,8 +55,8 @@ def create_app(
     app.add_middleware(HttpGuard, access=access, public=_PUBLIC_PATHS)
     app.add_middleware(BrowserGuard, hosts=hosts, public=_PUBLIC_PATHS)
     app.add_middleware(RequestIds)
-    app.add_exception_handler(TrialcastError, refuse)
-    app.add_exception_handler(RequestValidationError, refuse)
+    for kind in (TrialcastError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, refuse)
 
     app.include_router(api_routes(Worker(models, admission), backends))
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -144,7 +144,7 @@ class Status(BaseModel):
     articles: int = 0
     examples: int = 0
     last_file_time: datetime | None = None
-    lag: int | None = Field(0, description="Messages not yet mined; null if Kafka is down")
+    lag: int | None = Field(default=0, description="Messages not yet mined; null if Kafka is down")
     model_version: str = Field(description="The version that this gateway forecasts with")
     scores: dict[str, float] = Field(description="Its scores on the validation split")
     hit_rates: HitRates | None

@@ -48,22 +48,19 @@ export function forecastCards(proposal, forecast, ...extra) {
     el("p", meaning(forecast)),
     el("p.trust", trust(forecast), " ", PUBLICATION_BIAS),
     extra,
-    el(
-      "p.note",
-      "Lower and higher mean a significant difference, and say nothing of whether it is good. ",
-      `Model ${forecast.model_version}.`,
-    ),
+    el("p.note", "Lower and higher mean a significant difference, whether for better or worse."),
+    el("p.note", `Model ${forecast.model_version}`),
   );
   return [card, findings(forecast)];
 }
 
 function meaning(forecast) {
-  const inWords = (way) => (way === "no_difference" ? "no significant difference" : `it ${way}`);
-  const inHundred = (way) => Math.round(chance(forecast, way) * 100);
   const { result } = forecast;
+  const inHundred = Math.round(chance(forecast, result) * 100);
+  const found = result === "no_difference" ? "no significant difference" : `the outcome ${result}`;
   const expected =
-    `Of 100 published trials like this one, the model expects about ${inHundred(result)} ` +
-    `to find ${inWords(result)}.`;
+    `Of 100 published trials like this one, the model expects about ${inHundred} ` +
+    `to find ${found}.`;
   if (likelierWay(forecast)) {
     return [
       el("strong", `A close call: “${WAYS[likelierWay(forecast)].toLowerCase()}” is likelier. `),
@@ -106,7 +103,7 @@ function finding({ pmid, sentence, direction, title, year, link, concern, revers
   const target = { href: link, target: "_blank", rel: "noreferrer" };
   const source = [
     link.startsWith("https://") ? el("a", target, name) : pmid && name,
-    title,
+    title.replace(/\.$/, ""),
     year && String(year),
     reversed && "Names the arms the other way round",
   ].filter(Boolean);

@@ -11,8 +11,7 @@ export function setUpStudy(view) {
     const study = await post("forecast/study", request, signal).catch((error) => {
       throw new Error(error.message.replace(/with --intervention.*/, "under Forecast or Compare"));
     });
-    // Every pair of arms has the same outcomes, in the same order.
-    const pairs = [...Map.groupBy(study.rows, armsOf).values()];
+    const pairs = byPair(study.rows);
     return gridCards({
       top: [
         el("h2", [study.nct_id, study.title].filter(Boolean).join(": ")),
@@ -32,6 +31,12 @@ export function setUpStudy(view) {
         el("p.note", `Population: ${population}.`, background && ` Background: ${background}`),
     });
   });
+}
+
+/** Each pair of arms has the same outcomes in the same order. Two pairs may read alike. */
+function byPair(rows) {
+  const size = Math.min(...[...Map.groupBy(rows, armsOf).values()].map((group) => group.length));
+  return [...Map.groupBy(rows, (_, at) => Math.floor(at / size)).values()];
 }
 
 function armsOf({ intervention_arm, comparator_arm, proposal }) {
