@@ -18,10 +18,25 @@ from trialcast.errors import InputError, UnavailableError
 from trialcast.settings import Settings, reveal
 from trialcast.stores.tls import trust
 
+TIMEOUT_MS = 20_000
+
+
+class _LastRefusal(logging.Filter):
+    """The client only logs why it could not connect, be it a wrong password or certificate."""
+
+    cause = ""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if str(record.msg).startswith("Bootstrap connection"):
+            self.cause = record.getMessage().partition(" failed: ")[2].partition(" (backoff")[0]
+        return False
+
+
 # The client logs every failed attempt to connect; we report each outage once.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)
-
-TIMEOUT_MS = 20_000
+_last_refusal = _LastRefusal()
+logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
+logging.getLogger("kafka.net.manager").addFilter(_last_refusal)
 
 
 class Topics:
@@ -105,7 +120,8 @@ class Topics:
         except (SaslAuthenticationFailedError, AuthorizationError) as error:
             raise InputError(f"Kafka at {servers} refused the login: {error}") from None
         except KafkaError as error:
-            raise UnavailableError(f"Kafka at {servers} is unavailable: {error}") from None
+            cause = ("Unable to bootstrap" in str(error) and _last_refusal.cause) or error
+            raise UnavailableError(f"Kafka at {servers} is unavailable: {cause}") from None
 
     @contextmanager
     def _admin(self) -> Iterator[KafkaAdminClient]:
