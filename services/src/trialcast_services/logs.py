@@ -44,6 +44,7 @@ def configure_logs(service: str, *, confidential: bool = False) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
 
 
 def _without_message(exc_info: structlog.typing.ExcInfo) -> str:

@@ -75,6 +75,7 @@ class _Allowance:
         self._left = float(per_minute)
         self._counted = clock()
         self._lock = threading.Lock()
+        self._refusals = metrics.REFUSALS.labels("rate_limit", name)
 
     def spend(self) -> None:
         per_second = self._per_minute / 60
@@ -83,7 +84,7 @@ class _Allowance:
             self._left = min(self._per_minute, self._left + (now - self._counted) * per_second)
             self._counted = now
             if self._left < 1:
-                metrics.REFUSALS.labels("rate_limit", self.name).inc()
+                self._refusals.inc()
                 raise RateLimitError(
                     f"the token of {self.name} is at its limit of {self._per_minute} "
                     "requests a minute",
@@ -99,6 +100,7 @@ class Access:
         self, settings: AccessSettings, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._allow_anonymous = settings.allow_anonymous
+        self._refusals = metrics.REFUSALS.labels("unauthenticated", "")
         # By digest, so that the time of a lookup says nothing of any token.
         self._allowances = {
             _digest(token): _Allowance(name, settings.requests_per_minute, clock)
@@ -121,7 +123,7 @@ class Access:
         scheme, _, token = authorization.partition(" ")
         allowance = self._allowances.get(_digest(token.strip()))
         if allowance is None or scheme.lower() != "bearer":
-            metrics.REFUSALS.labels("unauthenticated", "").inc()
+            self._refusals.inc()
             raise UnauthenticatedError(
                 "the token is not known" if token else "a bearer token is needed"
             )
