@@ -21,6 +21,7 @@ class Case:
     findings: Sequence[Finding]
     features: Features  # a row for each finding
     presence: Features
+    outcome_is_named: bool  # by at least one of its words, anywhere in the article
 
     @classmethod
     def of(cls, question: Question, sentences: Sequence[int] | None = None) -> "Case":
@@ -36,6 +37,7 @@ class Case:
             findings=findings,
             features=features_of(question, findings, ranking),
             presence=presence(question),
+            outcome_is_named=any(map(question.document.count, question.outcome)),
         )
 
     def keeping(self, places: Sequence[int]) -> "Case":

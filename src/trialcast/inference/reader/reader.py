@@ -98,7 +98,8 @@ class Reader:
         return float(self.models.addressed.logits(row[None])[0])
 
     def is_addressed(self, case: Case) -> bool:
-        return self.addressed_logit(case) >= self.settings.addressed_from
+        # The threshold suits whole articles; a few sentences give the trees too little to doubt.
+        return case.outcome_is_named and self.addressed_logit(case) >= self.settings.addressed_from
 
     def votes(self, cases: Sequence[Case], timeout: float | None = None) -> Votes:
         rows = [
