@@ -11,10 +11,10 @@ app = typer.Typer()
 @app.command()
 def serve(
     grpc_port: Annotated[
-        int, typer.Option(min=0, max=65535, envvar="TRIALCAST_GRPC_PORT", help="For forecasts.")
+        int, typer.Option(min=0, max=65535, envvar="TRIALCAST_GRPC_PORT", help="For gRPC.")
     ] = 50051,
     http_port: Annotated[
-        int, typer.Option(min=0, max=65535, envvar="TRIALCAST_HTTP_PORT", help="For probes.")
+        int, typer.Option(min=0, max=65535, envvar="TRIALCAST_HTTP_PORT", help="For the web page.")
     ] = 8080,
     host: Annotated[
         str,
@@ -37,7 +37,7 @@ def serve(
         ),
     ] = "python",
 ) -> None:
-    """Serve forecasts over gRPC."""
+    """Serve forecasts over gRPC and HTTP, with a web page."""
     from trialcast.wiring import Backends
     from trialcast_services.gateway.models import ServedModels
     from trialcast_services.gateway.server import Gateway
