@@ -23,7 +23,7 @@ class Item:
     row: Row
     label: int = IGNORED
     result: int = IGNORED
-    as_written: int = IGNORED
+    as_written: int = IGNORED  # the reader gives this yes-or-no head "is the evidence" instead
 
 
 @dataclass(frozen=True, slots=True)

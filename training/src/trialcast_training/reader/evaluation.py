@@ -16,7 +16,6 @@ from trialcast.inference.reader.cases import Case
 from trialcast.inference.reader.document import Document
 from trialcast.inference.reader.question import Wording
 from trialcast.inference.reader.reader import Reader, Verdict
-from trialcast.inference.scorer import Scorer, Tensors
 from trialcast_training.metrics import (
     Answers,
     Classes,
@@ -27,6 +26,7 @@ from trialcast_training.metrics import (
     scores,
 )
 from trialcast_training.reader.reports import Asked, Report, foreign_wording, labelled_reports
+from trialcast_training.remembering_scorer import RememberingScorer
 
 ANSWERS = (*DIRECTIONS, NOT_REPORTED)  # the confusion matrix's columns
 
@@ -63,7 +63,7 @@ class ReaderEvaluation:
 def evaluate_reader(model_folder: Path, data_folder: Path) -> ReaderEvaluation:
     """`not_reported` counts as wrong in the first two rows; an ablation always gives a result."""
     reader = Reader(model_folder)
-    reader.scorer = _Remembering(reader.scorer)
+    reader.scorer = RememberingScorer(reader.scorer)
     split = _Split(reader, labelled_reports(data_folder, "validation"))
     abstracts = _Split(reader, [report.abstract() for report in split.reports])
     written = split.verdicts(split.whole)
@@ -218,20 +218,3 @@ class _Split:
         samples = article_resamples(self.articles[among].tolist())
         rate = estimate(float(flags.mean()), [flags[rows].mean() for rows in samples])
         return RateRow(name, len(flags), rate, paper)
-
-
-class _Remembering:
-    """Scores each distinct row once: the ablations share most of theirs."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
-        self._known: dict[bytes, NDArray[np.float32]] = {}
-
-    def score(self, tensors: Tensors, timeout: float | None = None) -> NDArray[np.float32]:
-        keys = [row.tobytes() for row in np.hstack(list(tensors.values()))]
-        if new := [index for index, key in enumerate(keys) if key not in self._known]:
-            logits = self._scorer.score(
-                {name: rows[new] for name, rows in tensors.items()}, timeout
-            )
-            self._known.update(zip((keys[index] for index in new), logits, strict=True))
-        return np.array([self._known[key] for key in keys])
