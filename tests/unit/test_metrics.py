@@ -44,6 +44,15 @@ def test_repeating_an_articles_prompts_does_not_narrow_the_interval():
     assert (thrice.low, thrice.high) == pytest.approx((once.low, once.high))
 
 
+def test_every_interval_holds_its_own_score():
+    generator = np.random.default_rng(2)
+    probabilities = generator.dirichlet(np.ones(3), 300)
+    truth = (np.log(probabilities) + generator.gumbel(size=(300, 3))).argmax(axis=1)
+    answers = Answers(probabilities.argmax(axis=1), probabilities)
+    for name, score in estimates(truth, answers, [str(n // 3) for n in range(300)]).items():
+        assert score.low < score.value < score.high, name
+
+
 def overconfident(count):
     """Logits four times too large, with the written order clear to see."""
     generator = np.random.default_rng(1)

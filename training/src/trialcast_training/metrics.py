@@ -100,7 +100,11 @@ def estimate(value: float, resampled: Sequence[float]) -> Estimate:
 
 def estimates(truth: Classes, answers: Answers, articles: Sequence[str]) -> dict[str, Estimate]:
     resampled = [scores(truth[rows], answers[rows]) for rows in article_resamples(articles)]
-    return {
-        name: estimate(value, [sample[name] for sample in resampled])
-        for name, value in scores(truth, answers).items()
-    }
+    found = {}
+    for name, value in scores(truth, answers).items():
+        samples = np.array([sample[name] for sample in resampled])
+        if name == "calibration_error":
+            # Resampling adds noise, which can only raise this score, so the samples are centred.
+            samples = (samples - np.median(samples) + value).clip(0)
+        found[name] = estimate(value, samples.tolist())
+    return found

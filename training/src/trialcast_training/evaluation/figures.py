@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 from sklearn.manifold import TSNE
 
 from trialcast.domain.labels import DIRECTIONS
@@ -27,6 +27,7 @@ def curve_figure(curves: Sequence[Curve], data: str) -> bytes:
         axes.plot(shares, [score.value for score in scores], marker="o", label=curve.name)
         axes.fill_between(shares, [s.low for s in scores], [s.high for s in scores], alpha=0.15)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_locator(MultipleLocator(0.05))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.legend(loc="lower right")
     return _svg(axes)
