@@ -30,9 +30,9 @@ class Scales(BaseModel):
     def apply(self, logits: Floats) -> Floats:
         lower, same, higher, order = np.moveaxis(logits, -1, 0)
         questions = ((lower + higher) / 2 - same, (higher - lower) / 2, order)
-        return np.stack(questions, axis=-1) * np.array(
-            [self.difference, self.direction, self.order]
-        )
+        scales = (self.difference, self.direction, self.order)
+        scaled: Floats = np.stack(questions, axis=-1) * scales
+        return scaled
 
 
 class Calibration(BaseModel):
