@@ -64,7 +64,9 @@ def test_triton_comes_back_at_its_address(start_triton):
 def test_servers_listen_on_loopback_only(postgres, minio, kafka, valkey, start_triton):
     for server in (postgres, minio, kafka, valkey, start_triton()):
         sockets = psutil.Process(server.start().process.pid).net_connections()
-        hosts = {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
+        listening = [each for each in sockets if each.status == psutil.CONN_LISTEN]
+        # Where the machine has IPv6, gRPC writes an IPv4 address in its mapped form.
+        hosts = {each.laddr.ip.removeprefix("::ffff:") for each in listening}
         assert hosts - {"::1"} == {"127.0.0.1"}, server.name
 
 
