@@ -114,3 +114,11 @@ tests:
           - { labels: '{alertname="DeadLetters"}', value: 1 }
           - { labels: '{alertname="StoreDown"}', value: 1 }
           - { labels: '{alertname="ServiceMissing"}', value: 1 }
+
+  - name: a worker of both queues counts as the corpus's worker
+    interval: 1m
+    input_series:
+      - { series: 'trialcast_service_info{service="worker"}', values: 1x10 stale }
+    promql_expr_test:
+      - { expr: &worker 'count(ALERTS{service="corpus-worker",alertstate="firing"})', eval_time: 10m }
+      - { expr: *worker, eval_time: 30m, exp_samples: *once }

@@ -91,14 +91,15 @@ groups:
           summary: The exporter cannot read {{ $labels.store }}
           runbook: docs/runbook.md#storedown
 
-      # Most other alerts are silent without the exporter.
+      # Most other alerts are silent without the exporter. A `worker` serves both queues.
       - alert: ServiceMissing
         expr: >-
           absent(trialcast_service_info{service="gateway"})
           or absent(trialcast_service_info{service="miner"})
           or absent(trialcast_service_info{service="exporter"})
           or absent(trialcast_service_info{service="beat"})
-          or absent(trialcast_service_info{service="corpus-worker"})
+          or (absent(trialcast_service_info{service="corpus-worker"})
+          unless on () trialcast_service_info{service="worker"})
         for: 5m
         labels: { severity: critical }
         annotations:
