@@ -28,16 +28,17 @@ ensure_full_environment() {
 }
 
 create_environment() {
-  local python
+  local python least
   [[ -x $1/bin/python && -x $1/bin/uv ]] && return
+  least=$(sed -n 's/^requires-python = ">=\(.*\)"/\1/p' "$root/pyproject.toml")
   for python in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11 python}; do
-    if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    if "$python" -c "import sys; sys.exit(sys.version_info < (${least//./,}))" 2>/dev/null; then
       rm -f "$1"/has-* "$1"/bin/python*
       "$python" -m venv "$1" && "$1/bin/python" -m pip install --quiet --disable-pip-version-check uv
       return
     fi
   done
-  echo "Trialcast needs Python 3.11 or later. If it is not on PATH, name it in PYTHON."
+  echo "Trialcast needs Python $least or later. If it is not on PATH, name it in PYTHON."
   return 1
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -84,3 +85,13 @@ def test_scripts_run_sets_itself_up_once_and_keeps_the_callers_folder(repository
     with (repository / "pyproject.toml").open("a") as file:
         file.write("# changed\n")
     assert "Installing" in run(script, "--version", cwd=tmp_path).stderr
+
+
+def test_scripts_run_refuses_a_python_that_is_older_than_the_package_allows(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    newer = "{}.{}.{}".format(*sys.version_info[:2], sys.version_info.micro + 1)
+    project = (ROOT / "pyproject.toml").read_text()
+    project = re.sub(r'(?<=requires-python = ">=)[\d.]+', newer, project)
+    (tmp_path / "pyproject.toml").write_text(project)
+    refused = run(tmp_path / "scripts" / "run", "--version", cwd=tmp_path, status=2)
+    assert f"needs Python {newer} or later" in refused.stderr
