@@ -1,12 +1,10 @@
-"""Chooses each port's backend from the settings. The two modes differ only here."""
+"""Chooses each port's backend from the settings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from trialcast.errors import InputError
+from trialcast.errors import InputError, naming_missing_extras
 from trialcast.settings import Settings, reveal
 
 # Each backend is imported on first use: a cold forecast has no time for the others.
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
     from trialcast.stores.registry import ModelRegistry
     from trialcast.stores.runs import TrainingRuns
     from trialcast.stores.sink import ArticleSink
-
-_CLUSTER_CLIENTS = {"kafka", "minio", "psycopg2", "tritonclient", "urllib3"}
 
 
 class Backends:
@@ -52,7 +48,7 @@ class Backends:
 
         if not self.settings.distributed:
             return Database.sqlite(self._sqlite_file)
-        with _needing_cluster_extra():
+        with naming_missing_extras():
             return Database.postgres(reveal(self.settings.database_url))
 
     @cached_property
@@ -62,7 +58,7 @@ class Backends:
             from trialcast.stores.blobs import FolderBlobs
 
             return FolderBlobs(settings.home / "blobs")
-        with _needing_cluster_extra():
+        with naming_missing_extras():
             from trialcast.stores.minio_blobs import MinioBlobs
 
         return MinioBlobs(settings)
@@ -88,7 +84,7 @@ class Backends:
     def topics(self) -> "Topics":
         if self.settings.kafka_bootstrap_servers is None:
             raise InputError("this needs Kafka: set TRIALCAST_KAFKA_BOOTSTRAP_SERVERS")
-        with _needing_cluster_extra():
+        with naming_missing_extras():
             from trialcast.stores.kafka_topics import Topics
 
         return Topics(self.settings)
@@ -118,7 +114,7 @@ class Backends:
             from trialcast.inference.scorer import OnnxScorer
 
             return OnnxScorer(folder / NETWORK_FILE)
-        with _needing_cluster_extra():
+        with naming_missing_extras():
             from trialcast.inference.triton import TritonScorer
 
         return TritonScorer(self.settings.triton_address, version)
@@ -126,16 +122,3 @@ class Backends:
     @property
     def _sqlite_file(self) -> Path:
         return self.settings.home / "state.sqlite"
-
-
-@contextmanager
-def _needing_cluster_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _CLUSTER_CLIENTS:
-            raise
-        raise InputError(
-            f"the distributed mode needs {error.name}, from the cluster extra. "
-            'In a clone of Trialcast, run: pip install ".[cluster]"'
-        ) from None

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from trialcast.errors import TrialcastError
+from trialcast.errors import TrialcastError, naming_missing_extras
 
 SOME_FAILED = 1
 NOTHING_DONE = 2
@@ -27,10 +27,6 @@ ServerOption = Annotated[
 stdout = Console(markup=False, emoji=False, highlight=False)
 stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
-_EXTRA_MODULES = {
-    "train": "accelerate jinja2 matplotlib onnx onnxscript scipy sklearn torch transformers",
-    "cluster": "celery kafka kombu minio psycopg2 redis tritonclient",
-}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -39,13 +35,9 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def json_line(record: Mapping[str, object]) -> str:
-    return json.dumps(record, allow_nan=False) + "\n"
-
-
 def print_json(record: Mapping[str, object]) -> None:
     """One line, flushed, so that the next program in a pipe sees it at once."""
-    sys.stdout.write(json_line(record))
+    sys.stdout.write(json.dumps(record, allow_nan=False) + "\n")
     sys.stdout.flush()
 
 
@@ -61,17 +53,8 @@ def print_note(message: str) -> None:
 def errors_as_messages() -> Iterator[None]:
     """Ends the program with a message and status 2 on a failure that is not a bug of ours."""
     try:
-        yield
+        with naming_missing_extras():
+            yield
     except (TrialcastError, OSError) as error:
         print_error(str(error))
         raise SystemExit(NOTHING_DONE) from None
-    except ModuleNotFoundError as error:
-        package = (error.name or "").partition(".")[0]
-        for extra, modules in _EXTRA_MODULES.items():
-            if package in modules.split():
-                print_error(
-                    f"this needs {package}, from the {extra} extra. "
-                    f'In a clone of Trialcast, run: pip install ".[{extra}]"'
-                )
-                raise SystemExit(NOTHING_DONE) from None
-        raise

@@ -8,7 +8,7 @@ import time
 
 import structlog
 
-from trialcast.errors import TrialcastError
+from trialcast.errors import TrialcastError, naming_missing_extras
 from trialcast.wiring import Backends
 from trialcast_services.logs import configure_logs
 from trialcast_services.scheduler.settings import SchedulerSettings
@@ -31,12 +31,13 @@ def main() -> int:
         signal.signal(number, signal.default_int_handler)
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
     try:
-        _carry_out(TrainingJob.model_validate_json(line), SchedulerSettings.load())
+        with naming_missing_extras():
+            _carry_out(TrainingJob.model_validate_json(line), SchedulerSettings.load())
     except KeyboardInterrupt:
         _log.info("stopped; an unfinished run resumes from its checkpoint")
         return _INTERRUPTED
     except TrialcastError as error:
-        _log.error("training failed", error=str(error))
+        _log.error("training failed", cause=str(error))
         return 1
     except Exception:
         _log.exception("training failed")
@@ -50,15 +51,14 @@ def _carry_out(job: TrainingJob, settings: SchedulerSettings) -> None:
         if job.recipe is None:
             for run in backends.runs.running():
                 _report(run.name, resume_training(backends, run.name, data_folder))
+        least = job.min_new_examples if job.recipe else settings.train_min_new_examples
         outcome = run_training(
             backends,
             job.recipe or load_recipe(settings.train_recipe),
             data_folder,
             name=job.name,
             topic=job.topic,
-            min_new_examples=job.min_new_examples
-            if job.recipe
-            else settings.train_min_new_examples,
+            min_new_examples=least,
             request=job.request,
         )
         _report(job.name, outcome)
