@@ -165,7 +165,7 @@ def test_a_worker_outlives_a_broker_that_dies_in_mid_job_and_a_job_that_fails(
 
     valkey.start()
     assert trigger("train").status == 0
-    assert "trialcast data download" in logged("training failed")["error"]
+    assert "trialcast data download" in logged("training failed")["cause"]
     assert logged("the training process failed")["status"] == 1
     assert trigger("train").status == 0
     wait_until(lambda: len(events(worker, "training failed")) > 1, watching=[worker])
@@ -192,6 +192,7 @@ def test_an_interval_of_zero_turns_a_job_off(backends, export):
         (["trigger", "compact"], "TRIALCAST_BROKER_URL"),
         (["trigger", "train", "--topic", "asthma"], "a name of its own"),
         (["trigger", "train", "--name", "a/b"], "letters, digits"),
+        (["trigger", "train", "--name", "reader"], "forecasters only"),
         (["trigger", "train", "--recipe", "missing.toml"], "missing.toml"),
     ],
 )

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from trialcast.errors import InputError
 from trialcast_services.cli.output import JsonOption, print_json, stdout
 
 app = typer.Typer()
@@ -43,10 +44,11 @@ def worker(
     from trialcast_services.scheduler.jobs import create_app, run_worker
     from trialcast_services.scheduler.settings import SchedulerSettings
 
-    configure_logs("worker")
-    queues = [one.value for one in queue or Queue]
+    queues = sorted({one.value for one in queue or Queue})
+    service = f"{queues[0]}-worker" if len(queues) == 1 else "worker"
+    configure_logs(service)
     settings = SchedulerSettings.load()
-    raise typer.Exit(run_worker(create_app(settings), settings, queues))
+    raise typer.Exit(run_worker(create_app(settings), settings, service, queues))
 
 
 @trigger.command()
@@ -77,11 +79,14 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a model's next version, and promote it unless it is worse."""
+    from trialcast.stores.model_versions import READER_MODEL
     from trialcast_services.scheduler.settings import SchedulerSettings
     from trialcast_services.scheduler.training_job import TrainingJob
     from trialcast_training.continual import check_model
     from trialcast_training.recipe import load_recipe
 
+    if name == READER_MODEL:
+        raise InputError("workers train forecasters only: run `trialcast train --name reader`")
     check_model(name, topic)
     # Read here, since the worker's machine may not have the file.
     loaded = load_recipe(recipe or ("topic" if topic else SchedulerSettings.load().train_recipe))

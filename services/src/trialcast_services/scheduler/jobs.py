@@ -115,10 +115,9 @@ def send(app: Celery, job: Job, fields: dict[str, Any] | None = None) -> str:
         raise UnavailableError(f"the task broker is unavailable: {error}") from None
 
 
-def run_worker(app: Celery, settings: Settings, queues: list[str]) -> int:
+def run_worker(app: Celery, settings: Settings, service: str, queues: list[str]) -> int:
     """One job at a time, until SIGTERM. More workers give more at once."""
     _keep_our_logging()
-    service = f"{queues[0]}-worker" if len(queues) == 1 else "worker"
     monitor_worker(app, settings, service, [job for job in Job if QUEUE_OF[job] in queues])
     worker = app.Worker(
         queues=queues,
