@@ -140,6 +140,13 @@ def test_a_row_with_no_usable_label_stops_the_evaluation(trialcast, tmp_path, ro
     assert f"2: {message}" in result.err
 
 
+def test_an_option_that_would_be_ignored_or_lose_a_file_stops_the_evaluation(trialcast, tmp_path):
+    path = write_rows(tmp_path / "mine.jsonl", {"label": 0})
+    assert "is the input" in trialcast("evaluate", "--input", path, "--report", path).err
+    assert "is a folder" in trialcast("evaluate", "--input", path, "--report", tmp_path).err
+    assert "the file of --input" in trialcast("evaluate", "--sheet", "Trials").err
+
+
 def test_missing_labelled_data_names_the_command_that_fetches_it(trialcast):
     for command in ("train", "evaluate"):
         result = trialcast(command)

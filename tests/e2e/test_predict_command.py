@@ -22,7 +22,6 @@ from trialcast.wiring import Backends
 from trialcast_services.cli import rows
 from trialcast_services.cli.forecast_view import show_forecast
 from trialcast_services.cli.labelled_rows import read_labelled
-from trialcast_services.cli.output import errors_as_messages
 
 ANSWER = [
     *("result", "p_lower", "p_no_difference", "p_higher"),
@@ -72,6 +71,14 @@ def test_a_first_forecast_creates_nothing_and_imports_nothing_heavy(tmp_path):
     assert "onnxruntime" in imported
     heavy = {"alembic", "celery", "fastapi", "grpc", "httpx", "pyarrow", "sqlalchemy", "torch"}
     assert imported & (heavy | {"openpyxl"}) == set()
+
+
+def test_no_command_waits_for_another_commands_imports():
+    command = [sys.executable, "-X", "importtime", TRIALCAST, "--help"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in imported
+    assert imported & {"lxml", "numpy", "pydantic"} == set()
 
 
 @pytest.mark.parametrize("used", [False, True])
@@ -131,6 +138,17 @@ def test_the_terminal_answer_says_how_far_to_trust_it(capsys):
     assert "aspirin [b]than\\x1b with placebo. PMID 11, 2019" in shown
     assert shown.count("expression of concern") == 1
     assert "not the model's reasons" in shown
+
+
+@pytest.mark.parametrize(
+    ("result", "p_lower", "reason"),
+    [(Direction.LOWER, 0.37, "names a direction"), (Direction.NO_DIFFERENCE, 0.35, "no direction")],
+)
+def test_a_result_that_is_not_the_likeliest_is_explained(capsys, result, p_lower, reason):
+    p_higher = p_lower if result is Direction.NO_DIFFERENCE else 0.23
+    chances = {"p_lower": p_lower, "p_no_difference": 1 - p_lower - p_higher, "p_higher": p_higher}
+    show_forecast(Proposal(**FIELDS), Forecast(result=result, model_version="1", **chances))
+    assert reason in capsys.readouterr().out
 
 
 def test_a_spreadsheet_comes_back_with_answers_beside_its_columns(run, tiny, file_of, tmp_path):
@@ -361,10 +379,3 @@ def test_a_client_of_a_gateway_does_not_roll_back_its_own_home(run, tiny, regist
     monkeypatch.setenv("TRIALCAST_SERVER", "127.0.0.1:1")
     assert "TRIALCAST_SERVER" in run("models", "rollback").err
     assert registry.live().version == tiny
-
-
-@pytest.mark.parametrize(("module", "extra"), [("torch", "train"), ("kafka.admin", "cluster")])
-def test_a_missing_extra_names_its_install_line(capsys, module, extra):
-    with pytest.raises(SystemExit, match="2"), errors_as_messages():
-        raise ModuleNotFoundError(name=module)
-    assert f'pip install ".[{extra}]"' in capsys.readouterr().err

@@ -10,7 +10,13 @@ from trialcast.errors import InputError
 from trialcast_services.cli.data import DataOption, labelled_data
 from trialcast_services.cli.labelled_rows import read_labelled
 from trialcast_services.cli.output import JsonOption, print_note
-from trialcast_services.cli.rows import ColumnOption, EncodingOption, SheetOption, layout_of
+from trialcast_services.cli.rows import (
+    ColumnOption,
+    EncodingOption,
+    SheetOption,
+    layout_of,
+    refuse_to_overwrite,
+)
 
 app = typer.Typer()
 
@@ -49,6 +55,14 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model beside the baselines, with 95% intervals bootstrapped by article."""
+    if source and (experiments or retrieval):
+        raise InputError("--experiments and --retrieval score the validation split, not --input")
+    if expected_column and not source:
+        raise InputError("--expected-column names a column of --input")
+    layout = layout_of(source, column, sheet, encoding)
+    if report:
+        _check_report(report, source)
+
     from trialcast.api.local import LocalService
     from trialcast.inference.manifest import Manifest
     from trialcast.stores.model_versions import READER_MODEL
@@ -57,10 +71,6 @@ def evaluate(
     from trialcast_training.evaluation.findings import Findings
     from trialcast_training.labelled import labelled_proposals, open_labelled_data
 
-    if source and (experiments or retrieval):
-        raise InputError("--experiments and --retrieval score the validation split, not --input")
-    if expected_column and not source:
-        raise InputError("--expected-column names a column of --input")
     data_folder = labelled_data(data)
     expected: list[Direction | None] = []
     with Backends() as backends:
@@ -75,9 +85,7 @@ def evaluate(
             (output.print_reader_records if as_json else output.print_reader_tables)(found)
             return
         if source:
-            rows, expected = read_labelled(
-                source, label_column, expected_column, layout_of(column, sheet, encoding)
-            )
+            rows, expected = read_labelled(source, label_column, expected_column, layout)
             findings = Findings(folder, rows, is_validation=False)
         else:
             findings = Findings(folder, labelled_proposals(data_folder, "validation"), True)
@@ -102,3 +110,11 @@ def evaluate(
 
             write_report(report, findings, series)
             print_note(f"The report is in {report}")
+
+
+def _check_report(report: Path, source: Path | None) -> None:
+    """The report is written last, which may be hours from now."""
+    if report.is_dir():
+        raise InputError(f"{report} is a folder: give --report the name of a file")
+    if source:
+        refuse_to_overwrite(source, report, "--report")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from trialcast.domain.evidence import Citation
 from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.domain.readings import Reading
 from trialcast_services.cli.output import printable, stdout
 
 if TYPE_CHECKING:
@@ -19,11 +20,18 @@ _WORDS = {
     Direction.NO_DIFFERENCE: "not significantly different between {intervention} and {comparator}",
     Direction.HIGHER: "higher with {intervention} than with {comparator}",
 }
+_CLOSE_CALL = "A close call: the model names a direction when one is nearly as likely."
+_TIE = "A close call: the model names no direction when the two are equally likely."
 _PUBLICATION_BIAS = "The model learned from published trials, which favour positive results."
 
 
-def in_words(direction: Direction) -> str:
-    return direction.replace("_", " ")
+def in_words(result: str) -> str:
+    return result.replace("_", " ")
+
+
+def probabilities_of(answer: Forecast | Reading) -> dict[Direction, float]:
+    values = (answer.p_lower, answer.p_no_difference, answer.p_higher)
+    return dict(zip(Direction, values, strict=True))
 
 
 def show_forecast(proposal: Proposal, forecast: Forecast) -> None:
@@ -33,14 +41,14 @@ def show_forecast(proposal: Proposal, forecast: Forecast) -> None:
     comparison = _WORDS[forecast.result].format(**asdict(proposal))
     stdout.print(printable(f"Forecast: {proposal.outcome} will be {comparison}."), style="bold")
     bars = Table.grid(padding=(0, 2))
-    probabilities = _probabilities(forecast)
+    probabilities = probabilities_of(forecast)
     for direction, probability in probabilities.items():
         colour = "cyan" if direction == forecast.result else "grey62"
         bar = ProgressBar(1, probability, width=40, complete_style=colour, finished_style=colour)
         bars.add_row(f"  {in_words(direction)}", f"{probability:4.0%}", bar)
     stdout.print("", bars, "")
     if probabilities[forecast.result] < max(probabilities.values()):
-        stdout.print("A close call: the model names a direction when one is nearly as likely.")
+        stdout.print(_TIE if forecast.result is Direction.NO_DIFFERENCE else _CLOSE_CALL)
     if forecast.hit_rate is not None:
         stdout.print(
             f"On the validation split, forecasts this confident were right {forecast.hit_rate:.0%} "
@@ -74,7 +82,7 @@ def show_study(study: "Study", questions: "StudyQuestions", forecasts: Sequence[
             table.add_row(
                 printable(f"{row.get('outcome')}{' (secondary)' if is_secondary else ''}"),
                 in_words(forecast.result),
-                *(f"{probability:.0%}" for probability in _probabilities(forecast).values()),
+                *(f"{probability:.0%}" for probability in probabilities_of(forecast).values()),
                 "" if forecast.hit_rate is None else f"{forecast.hit_rate:.0%}",
             )
             citations += forecast.evidence[:1]
@@ -84,11 +92,6 @@ def show_study(study: "Study", questions: "StudyQuestions", forecasts: Sequence[
     stdout.print("\nRight: how often forecasts that confident were right on the validation split.")
     _show_cautions([*questions.warnings, *(text for one in forecasts for text in one.warnings)])
     _show_ending(forecasts)
-
-
-def _probabilities(forecast: Forecast) -> dict[Direction, float]:
-    values = (forecast.p_lower, forecast.p_no_difference, forecast.p_higher)
-    return dict(zip(Direction, values, strict=True))
 
 
 def _show_cautions(warnings: Iterable[str]) -> None:

@@ -12,11 +12,10 @@ from trialcast.domain.labels import Direction
 from trialcast.domain.proposals import REQUIRED_FIELDS, Proposal
 from trialcast.domain.readings import Reading
 from trialcast.errors import InputError, TrialcastError, UnavailableError
-from trialcast.sources.report_requests import ARTICLE_ID
 from trialcast.sources.tables import Row
 from trialcast.sources.tables_answers import Answerer, answer_columns
 from trialcast_services.cli import rows
-from trialcast_services.cli.forecast_view import in_words
+from trialcast_services.cli.forecast_view import in_words, probabilities_of
 from trialcast_services.cli.output import JsonOption, ServerOption, printable, stdout
 from trialcast_services.cli.rows import STANDARD_STREAM
 
@@ -59,12 +58,10 @@ def infer(
         raise InputError(f"give --input or --{next(iter(given))}, not both")
     if source is None and (missing := [name for name in _COLUMNS if name not in given]):
         raise InputError(f"give --{', --'.join(missing)}, or a file of questions with --input")
-    if source is None and (column or sheet or encoding):
-        raise InputError("--column, --sheet and --encoding need --input")
+    layout = rows.layout_of(source, column, sheet, encoding, _COLUMNS)
 
     with Client(server) as client:
         if source is not None:
-            layout = rows.layout_of(column, sheet, encoding, _COLUMNS)
             reports = _Reports(client, source.parent, model_version)
             if source.is_file():
                 with rows.reading_rows(source, layout) as all_rows:
@@ -130,6 +127,8 @@ class _Reports:
 
 def _report(name: str, folder: Path) -> _Report:
     """A file wins over an id of the same name."""
+    from trialcast.sources.report_requests import ARTICLE_ID
+
     name = name.strip()
     if not name:
         raise InputError("article is empty: give a file, a PMID or a PMCID")
@@ -138,11 +137,10 @@ def _report(name: str, folder: Path) -> _Report:
 
 def _show(question: Proposal, reading: Reading) -> None:
     arms = f"{question.intervention} against {question.comparator}"
-    answer = reading.result.replace("_", " ")
+    answer = in_words(reading.result)
     stdout.print(printable(f"{question.outcome}, with {arms}: {answer}"), style="bold")
     if isinstance(reading.result, Direction):
-        chances = (reading.p_lower, reading.p_no_difference, reading.p_higher)
-        shown = (f"{in_words(way)} {p:.0%}" for way, p in zip(Direction, chances, strict=True))
+        shown = (f"{in_words(way)} {p:.0%}" for way, p in probabilities_of(reading).items())
         stdout.print(f"({', '.join(shown)})\n")
         stdout.print(printable(f'"{reading.quote}"'))
         stdout.print(printable(f"From: {reading.section}\n"), style="dim")

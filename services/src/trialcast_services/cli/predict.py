@@ -95,8 +95,7 @@ def predict(
     }
     given = {name: text for name, text in options.items() if text is not None}
     _check_one_kind_of_input(list(given), source, study)
-    if source is None and (column or sheet or encoding):
-        raise InputError("--column, --sheet and --encoding describe the file of --input")
+    layout = rows.layout_of(source, column, sheet, encoding)
     if study is None and secondary:
         raise InputError("--secondary needs --study")
     shown = not as_json and target == STANDARD_STREAM
@@ -105,7 +104,6 @@ def predict(
         ledger = stack.enter_context(opening_ledger()) if save else None
         ask = _Asker(stack.enter_context(Client(server)), model, model_version, cite, ledger)
         if source is not None:
-            layout = rows.layout_of(column, sheet, encoding)
             raise typer.Exit(rows.answer_file(ask.answerer, source, target, layout))
         if study is not None:
             raise typer.Exit(_predict_study(ask, study, secondary, None if shown else target))

@@ -48,11 +48,14 @@ _SECONDS_BETWEEN_PROGRESS_LINES = 10
 
 
 def layout_of(
+    source: Path | None,
     columns: Sequence[str] | None,
     sheet: str | None,
     encoding: str | None,
     required: Sequence[str] = REQUIRED_FIELDS,
 ) -> Layout:
+    if source is None and (columns or sheet or encoding):
+        raise InputError("--column, --sheet and --encoding describe the file of --input")
     known = list(dict.fromkeys([*required, *MAX_CHARACTERS]))
     chosen = {}
     for option in columns or ():
@@ -100,9 +103,9 @@ def writing_rows(path: Path) -> Iterator[Write]:
         yield stack.enter_context(writing_table(file, str(path)))
 
 
-def refuse_to_overwrite(source: Path, target: Path) -> None:
+def refuse_to_overwrite(source: Path, target: Path, option: str = "--output") -> None:
     if source.is_file() and target.is_file() and source.samefile(target):
-        raise InputError(f"{target} is the input: give --output another name")
+        raise InputError(f"{target} is the input: give {option} another name")
 
 
 def answer_file(
