@@ -43,4 +43,4 @@ def test_a_gain_is_shown_only_if_the_findings_know_something(signal, is_shown):
         odds = np.exp(chance.normal(size=(len(truth), 3)) + signal * np.eye(3)[truth])
         return odds / odds.sum(axis=1, keepdims=True)
 
-    assert retrieval_gain(answers(1), answers(signal), labelled).is_shown == is_shown
+    assert (retrieval_gain(answers(1), answers(signal), labelled).low > 0) == is_shown

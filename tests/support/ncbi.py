@@ -107,11 +107,6 @@ class NcbiServer:
         with self._lock:
             self._faults.append(_Fault(kind, path, times, headers or {}))
 
-    def recover(self):
-        with self._lock:
-            self.down = False
-            self._faults.clear()
-
     def answer(self, request):
         """The status, the content, and the fault to apply."""
         with self._lock:

@@ -81,7 +81,7 @@ class Findings:
         forecast, retrieved = self.full_model.answers.probabilities, row.answers.probabilities
         assert forecast is not None
         assert retrieved is not None
-        self.retrieval_gain = retrieval_gain(forecast, retrieved, self.labelled).log_loss_saved
+        self.retrieval_gain = retrieval_gain(forecast, retrieved, self.labelled)
 
     def add_expectations(self, expected: Sequence[Direction | None]) -> None:
         """Scores what people expected, on the proposals that have an expectation."""

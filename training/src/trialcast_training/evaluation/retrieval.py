@@ -1,7 +1,7 @@
 """Retrieval + reader: answering a proposal from the findings of other trials."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -69,19 +69,10 @@ def retrieval_and_reader(
     return answer
 
 
-@dataclass(frozen=True)
-class Gain:
-    log_loss_saved: Estimate  # for each prompt; positive is better
-
-    @property
-    def is_shown(self) -> bool:
-        return self.log_loss_saved.low > 0
-
-
 def retrieval_gain(
     forecast: Floats, retrieved: Floats, labelled: Sequence[LabelledProposal]
-) -> Gain:
-    """What weighing in the retrieved probabilities saves, with a weight fitted to other articles.
+) -> Estimate:
+    """The log loss that the retrieved probabilities save, with a weight fitted to other articles.
 
     `forecast` should be cross-fitted too, or it has the advantage of having seen these labels.
     """
@@ -95,7 +86,7 @@ def retrieval_gain(
         return log_loss(truth[rows], forecast[rows]) - log_loss(truth[rows], joined[rows])
 
     resampled = [saved(rows) for rows in article_resamples(articles)]
-    return Gain(estimate(saved(np.arange(len(truth))), resampled))
+    return estimate(saved(np.arange(len(truth))), resampled)
 
 
 def _best_weight(forecast: Floats, retrieved: Floats, truth: Classes) -> float:

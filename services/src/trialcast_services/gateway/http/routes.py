@@ -14,6 +14,7 @@ from trialcast.errors import UnavailableError
 from trialcast.sources.ctgov import fetch_study, parse_study
 from trialcast.sources.ctgov_questions import study_questions
 from trialcast.sources.tables_answers import ROWS_AT_A_TIME
+from trialcast.stores.batching import batched
 from trialcast.wiring import Backends
 from trialcast_services.gateway.http import schemas, tables
 from trialcast_services.gateway.http.work import HttpCall, Worker
@@ -112,9 +113,8 @@ def _study(body: schemas.StudyRequest, registry_url: str, call: HttpCall) -> sch
         study = parse_study(body.content or b"", "the record")
     questions = study_questions(study, secondary=body.secondary)
     proposals = [row.proposal() for row in questions.rows]
-    ask, forecasts = call.pinned(body), []
-    for start in range(0, len(proposals), ROWS_AT_A_TIME):
-        forecasts += ask(proposals[start : start + ROWS_AT_A_TIME])
+    ask = call.pinned(body)
+    forecasts = [one for some in batched(proposals, ROWS_AT_A_TIME) for one in ask(some)]
     rows = [
         schemas.StudyRow.model_validate({**row.columns, "proposal": proposal, "forecast": forecast})
         for row, proposal, forecast in zip(questions.rows, proposals, forecasts, strict=True)
