@@ -3,7 +3,7 @@
 Everything here depends only on the set of revisions, never on the order that they came in.
 """
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -111,8 +111,10 @@ def group_owners(aliases: Mapping[str, Set[str]]) -> dict[str, list[str]]:
     return groups
 
 
-def choose(records: Iterable[Record]) -> Choice | None:
+def choose(records: Sequence[Record]) -> Choice | None:
     """What an article's records amount to, or None if it is deleted or retracted."""
+    if len(records) == 1 and (only := records[0]).state == State.PUBLISHED:
+        return Choice(only, only, only.concern)  # nearly all of PubMed
     versions: dict[int, list[Record]] = {}
     others = []
     for record in records:

@@ -1,7 +1,7 @@
 """One batch of revisions, merged into the corpus inside one transaction."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -21,11 +21,9 @@ from trialcast.corpus.store import (
 )
 from trialcast.domain.examples import Example
 from trialcast.stores import corpus_tables as tables
-from trialcast.stores.batching import batched
+from trialcast.stores.bulk import among, insert_rows, upsert_rows
 from trialcast.stores.parquet import write_rows
 from trialcast.stores.search_index import Described, reindex
-
-_VALUES_PER_QUERY = 5_000
 
 
 class _Extract(NamedTuple):
@@ -64,7 +62,7 @@ class Update:
         self._batch = batch
         self._counters = read_counters(connection)
 
-        self._new_aliases: list[dict[str, str]] = []
+        self._new_aliases: list[tuple[str, str]] = []
         self._aliases = self._load_linked_owners()
         owners = list(self._aliases)
         self._old_records = {
@@ -92,14 +90,13 @@ class Update:
         self._counters[EXAMPLES] -= sum(sizes[a.extract] for a in self._old_articles.values())
 
         self._delete(tables.articles.c.owner, self._old_articles.keys() - articles.keys())
-        self._upsert(tables.articles, _changed(articles, self._old_articles))
+        upsert_rows(self._connection, tables.articles, _changed(articles, self._old_articles))
         old, new = _described(self._old_articles), _described(articles)
         reindex(self._connection, old - new, sorted(new - old))
-        self._upsert(tables.records, _changed(self._records, self._old_records))
-        self._upsert(tables.extracts, _changed(self._extracts, self._old_extracts))
-        self._upsert(tables.counters, [{"name": n, "value": v} for n, v in self._counters.items()])
-        if self._new_aliases:
-            self._connection.execute(tables.aliases.insert(), self._new_aliases)
+        upsert_rows(self._connection, tables.records, _changed(self._records, self._old_records))
+        upsert_rows(self._connection, tables.extracts, _changed(self._extracts, self._old_extracts))
+        upsert_rows(self._connection, tables.counters, self._counters.items())
+        insert_rows(self._connection, tables.aliases.c, self._new_aliases)
 
     def _load_linked_owners(self) -> dict[str, set[str]]:
         """The aliases of the batch's owners, and of every owner that those link them to."""
@@ -121,7 +118,7 @@ class Update:
             of_others: set[str] = set()
             for owner in owners:
                 new = given.get(owner, set()) - aliases[owner]
-                self._new_aliases += [{"owner": owner, "name": name} for name in new]
+                self._new_aliases += [(owner, name) for name in new]
                 aliases[owner] |= new
                 (of_pmids if owner.startswith(PMID) else of_others).update(aliases[owner])
             linked = [
@@ -169,18 +166,18 @@ class Update:
         rows = (row_of(example, extract=e.id, owner=e.owner) for e, example in new)
         write_rows(self._corpus.blobs, shard, rows, SHARD_SCHEMA)
         self._connection.execute(tables.shards.insert().values(key=shard, examples=len(new)))
-        findings = [
-            {"extract": e.id, "sentence": example.sentence, "direction": example.direction.value}
-            for e, example in new
-        ]
-        self._connection.execute(tables.findings.insert(), findings)
+        insert_rows(
+            self._connection,
+            tables.findings.c["extract", "sentence", "direction"],
+            [(e.id, example.sentence, example.direction) for e, example in new],
+        )
 
     def _settle_articles(self) -> Iterator[_Article]:
         records: dict[str, list[Record]] = {}
         for record in self._records.values():
             records.setdefault(record.owner, []).append(record)
         for name, owners in group_owners(self._aliases).items():
-            choice = choose(record for owner in owners for record in records[owner])
+            choice = choose([record for owner in owners for record in records[owner]])
             if choice is None:
                 continue
             names = {*owners, *(alias for owner in owners for alias in self._aliases[owner])}
@@ -207,30 +204,25 @@ class Update:
             self._extracts[record.owner, record.digest] = extract._replace(watermark=watermark)
         return extract.id
 
-    def _load(self, table: sa.Table, owners: Iterable[str]) -> Iterator[Sequence[Any]]:
+    def _load(self, table: sa.Table, owners: Collection[str]) -> Sequence[Sequence[Any]]:
         return self._select(table.select(), table.c.owner, owners)
 
     def _select(
-        self, query: sa.Select[Any], column: sa.ColumnElement[str], values: Iterable[str]
-    ) -> Iterator[Sequence[Any]]:
-        for some in batched(values, _VALUES_PER_QUERY):
-            yield from self._connection.execute(query.where(column.in_(some))).all()
+        self, query: sa.Select[Any], column: sa.ColumnElement[str], values: Collection[str]
+    ) -> Sequence[Sequence[Any]]:
+        if not values:
+            return []
+        return self._connection.execute(query.where(among(self._connection, column, values))).all()
 
-    def _delete(self, column: sa.Column[Any], values: Iterable[object]) -> None:
-        for some in batched(values, _VALUES_PER_QUERY):
-            self._connection.execute(column.table.delete().where(column.in_(some)))
-
-    def _upsert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            insert = self._corpus.database.insert(table)
-            updates = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
-            upsert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
-            self._connection.execute(upsert, rows)
+    def _delete(self, column: sa.Column[Any], values: Collection[object]) -> None:
+        if values:
+            chosen = among(self._connection, column, values)
+            self._connection.execute(column.table.delete().where(chosen))
 
 
 def _described(articles: dict[str, _Article]) -> set[Described]:
     return {Described(a.extract, a.title, a.published) for a in articles.values() if a.extract}
 
 
-def _changed(new: dict[Any, Any], old: dict[Any, Any]) -> list[dict[str, Any]]:
-    return [row._asdict() for key, row in new.items() if row != old.get(key)]
+def _changed(new: dict[Any, Any], old: dict[Any, Any]) -> list[Any]:
+    return [row for key, row in new.items() if row != old.get(key)]

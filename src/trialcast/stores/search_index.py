@@ -5,22 +5,22 @@ stores agree.
 """
 
 import datetime
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from trialcast.domain.evidence import last_day
 from trialcast.domain.search_terms import terms_of
 from trialcast.stores.batching import batched
+from trialcast.stores.bulk import among, insert_rows, is_postgres
 from trialcast.stores.corpus_tables import findings
 from trialcast.stores.database import metadata
 
 _UNDATED = 99_999_999  # later than any date that can be asked for
 _ALL = ""  # the term that every finding is counted under
-_VALUES_PER_QUERY = 5_000
+_ARTICLES_AT_ONCE = 5_000
 
 entries = sa.Table(
     "search_entries",
@@ -52,10 +52,8 @@ _POSTGRES_MATCH = sa.text(
     "string_to_array(sentence_terms || ' ' || title_terms, ' '), '')) @@ CAST(:query AS tsquery) "
     "AND e.published_by <= :day LIMIT :limit"
 )
-_COUNT = (
-    "INSERT INTO search_frequencies (term, findings) "
-    "SELECT key, CAST(value AS BIGINT) FROM {each} WHERE true ON CONFLICT (term) "
-    "DO UPDATE SET findings = search_frequencies.findings + excluded.findings"
+_ADD_TO_COUNT = (
+    "ON CONFLICT (term) DO UPDATE SET findings = search_frequencies.findings + excluded.findings"
 )
 
 
@@ -79,26 +77,16 @@ def reindex(
     connection: sa.Connection, removed: Iterable[Described], added: Iterable[Described]
 ) -> None:
     changes: Counter[str] = Counter()
-    for extracts in batched([article.extract for article in removed], _VALUES_PER_QUERY):
-        deletion = entries.delete().where(entries.c.extract.in_(extracts))
-        for texts in connection.execute(
-            deletion.returning(*entries.c["sentence_terms", "title_terms"])
-        ):
-            changes.subtract([_ALL, *" ".join(texts).split()])
-    for some in batched(added, _VALUES_PER_QUERY):
-        if rows := _entries(connection, some):
-            # FTS5 flushes after each statement. With RETURNING, one holds a thousand rows.
-            insert = entries.insert().returning(entries.c.id)
-            connection.execute(insert, [row._asdict() for row in rows]).all()
-        for row in rows:
-            changes.update([_ALL, *row.sentence_terms.split(), *row.title_terms.split()])
-    if changes:
-        each = (
-            "json_each_text(CAST(:counts AS json))"
-            if _is_postgres(connection)
-            else "json_each(:counts)"
-        )
-        connection.execute(sa.text(_COUNT.format(each=each)), {"counts": json.dumps(changes)})
+    if extracts := [article.extract for article in removed]:
+        deletion = entries.delete().where(among(connection, entries.c.extract, extracts))
+        changes.subtract(_terms_in(connection.execute(deletion.returning(*entries.c)).all()))
+    for some in batched(added, _ARTICLES_AT_ONCE):
+        rows = _entries(connection, some)
+        insert_rows(connection, entries.c, rows)
+        changes.update(_terms_in(rows))
+    # In order, so that each page of the table is visited once.
+    counts = sorted(change for change in changes.items() if change[1])
+    insert_rows(connection, _frequencies.c, counts, _ADD_TO_COUNT)
 
 
 def frequencies(connection: sa.Connection, terms: Collection[str]) -> tuple[int, Counter[str]]:
@@ -118,7 +106,7 @@ def matches(
 
     Terms come from `terms_of`, so they are letters and digits, and no user's text is an operator.
     """
-    if _is_postgres(connection):
+    if is_postgres(connection):
         # With a LIMIT the planner would bet on a scan of the table, and lose on a rare pair.
         connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         statement, quote, both, either = _POSTGRES_MATCH, "'", " & ", " | "
@@ -136,7 +124,8 @@ def _entries(connection: sa.Connection, articles: Sequence[Described]) -> list[E
         article.extract: (terms_of(article.title), _day(last_day(article.published)))
         for article in articles
     }
-    query = sa.select(*findings.c["id", "extract", "sentence"]).where(findings.c.extract.in_(known))
+    query = sa.select(*findings.c["id", "extract", "sentence"])
+    query = query.where(among(connection, findings.c.extract, known))
     rows = []
     for finding, extract, sentence in connection.execute(query.order_by(findings.c.id)):
         title, day = known[extract]
@@ -146,9 +135,10 @@ def _entries(connection: sa.Connection, articles: Sequence[Described]) -> list[E
     return rows
 
 
+def _terms_in(rows: Sequence[Any]) -> list[str]:
+    texts = (f"{row.sentence_terms} {row.title_terms}" for row in rows)
+    return [_ALL] * len(rows) + " ".join(texts).split()
+
+
 def _day(date: datetime.date | None) -> int:
     return date.year * 10_000 + date.month * 100 + date.day if date else _UNDATED
-
-
-def _is_postgres(connection: sa.Connection) -> bool:
-    return connection.dialect.name == "postgresql"
