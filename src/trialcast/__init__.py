@@ -60,3 +60,6 @@ if not TYPE_CHECKING:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'trialcast' has no attribute {name!r}")
         return getattr(import_module(f"trialcast.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

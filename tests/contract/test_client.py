@@ -1,6 +1,9 @@
 """The Python API gives the same answers and errors in process and through a gateway."""
 
-from dataclasses import asdict
+import re
+from dataclasses import asdict, fields, is_dataclass
+from inspect import Signature, signature
+from pathlib import Path
 
 import pytest
 
@@ -80,3 +83,19 @@ def test_a_gateway_that_is_not_there_is_named(monkeypatch):
 def test_every_public_name_resolves():
     assert [getattr(trialcast, name).__name__ for name in trialcast.__all__] == trialcast.__all__
     assert not hasattr(trialcast, "Forecaster")
+    assert dir(trialcast) == trialcast.__all__
+
+
+def test_the_manual_lists_every_public_name_field_and_parameter():
+    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    for name in trialcast.__all__:
+        assert re.search(rf"`{name}\b", page)
+        if is_dataclass(record := getattr(trialcast, name)):
+            [row] = re.findall(rf"(?m)^\| `{name}` \|.*", page)
+            assert [one.name for one in fields(record) if f"`{one.name}`" not in row] == []
+    for name, method in vars(Client).items():
+        if not name.startswith("_"):
+            [listed] = re.findall(rf"(?m)^\| `{name}\((.*?)\)`", page)
+            parameters = signature(method).parameters.values()
+            bare = Signature([one.replace(annotation=one.empty) for one in parameters][1:])
+            assert f"({listed})".replace('"', "'") == str(bare)
