@@ -55,14 +55,14 @@ def test_a_studys_forecasts_are_saved_with_its_number(run, tmp_path):
     assert [row["study"] for row in run("ledger", "list", "--json").rows] == [NCT_ID] * 2
 
 
-def test_the_reader_takes_the_result_from_a_report(run, tmp_path):
+def test_the_reader_takes_the_result_from_a_report(run, tmp_path, monkeypatch):
     with Backends() as backends:
         reader = backends.registry.register(write_tiny_reader(tmp_path / "reader"), READER_MODEL)
         backends.registry.promote(reader.version)
-    report, sentence = (
-        tmp_path / "report.txt",
-        "The pain score was lower with aspirin than placebo.",
-    )
+    # Named like a PMID: the file wins, as in `infer`.
+    report, sentence = tmp_path / "123", "The pain score was lower with aspirin than placebo."
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TRIALCAST_EUTILS_URL", "nowhere")
     run("predict", *OPTIONS, "--save")
 
     report.write_text("Sleep was similar in both groups.")
@@ -70,7 +70,7 @@ def test_the_reader_takes_the_result_from_a_report(run, tmp_path):
     assert run("ledger", "list", "--json").rows[0]["actual"] is None
 
     report.write_text(sentence)
-    [saved] = run("ledger", "record", 1, "--article", report, "--json").rows
+    [saved] = run("ledger", "record", 1, "--article", report.name, "--json").rows
     with Client() as client:
         [reading] = client.infer(report, [Proposal(**FIELDS)])
     assert (saved["actual"], saved["quote"]) == (reading.result, sentence)

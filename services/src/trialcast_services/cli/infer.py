@@ -69,7 +69,7 @@ def infer(
             answerer: Answerer[Reading, Reading] = Answerer(Reading, reports.reading, list)
             raise typer.Exit(rows.answer_file(answerer, source, target, layout, at_a_time=1))
         question = Proposal(**{name: given[name] for name in REQUIRED_FIELDS})
-        report = _report(given["article"], Path())
+        report = report_named(given["article"], Path())
         rows.refuse_to_overwrite(Path(report), target)
         [reading] = client.infer(report, [question], model_version=model_version)
     if as_json or target != STANDARD_STREAM:
@@ -122,10 +122,10 @@ class _Reports:
         name = row.get("article")
         if not isinstance(name, str | int):
             raise InputError("article is missing: give a file, a PMID or a PMCID")
-        return _report(str(name), self._folder), question
+        return report_named(str(name), self._folder), question
 
 
-def _report(name: str, folder: Path) -> _Report:
+def report_named(name: str, folder: Path) -> _Report:
     """A file wins over an id of the same name."""
     from trialcast.sources.report_requests import ARTICLE_ID
 

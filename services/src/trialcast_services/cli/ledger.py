@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trialcast.errors import InputError, NotFoundError
 from trialcast_services.cli.forecast_view import in_words
+from trialcast_services.cli.infer import report_named
 from trialcast_services.cli.labelled_rows import parse_direction
 from trialcast_services.cli.output import (
     JsonOption,
@@ -82,7 +84,7 @@ def record(
             found = parse_direction("--result", result)
         else:
             with Client(server) as client:
-                [found] = client.infer(article, [ledger.get(number).proposal])
+                [found] = client.infer(report_named(article, Path()), [ledger.get(number).proposal])
             for warning in found.warnings:
                 print_note(f"Warning: {warning}")
         saved = ledger.record(number, found, replace=replace)
