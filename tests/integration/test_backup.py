@@ -186,6 +186,7 @@ def test_only_the_newest_backups_are_kept_for_their_owner_alone_and_the_newest_i
     kept = [tmp_path / one["backup"] for one in made]
     assert set(tmp_path.iterdir()) == {*kept, tmp_path / "notes"}
     assert stat.S_IMODE(kept[0].stat().st_mode) == 0o700
+    assert "cannot make the folder" in trialcast("backup", kept[0] / "backup.json").err
     move_to("embedded")
     assert "nothing to back up" in trialcast("backup", tmp_path, "--keep=1").err
     assert ok(trialcast("restore", tmp_path, "--json")).rows == made[-1:]

@@ -29,7 +29,10 @@ def make_backup(backends: Backends, folder: Path, wait_seconds: float) -> Path:
         raise InputError(f"there is nothing to back up in {backends.settings.home}")
     if folder.resolve().is_relative_to(backends.settings.home.resolve() / "blobs"):
         raise InputError(f"{folder} is inside what is to be backed up")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
         draft = Path(scratch) / "draft"
         draft.mkdir(mode=0o700)
