@@ -21,6 +21,7 @@ from trialcast.inference.manifest import (
     file_digest,
 )
 
+SPECIAL_TOKENS = SpecialTokens(start=2, separator=3, mask=4, padding=0)
 CHARACTERS = string.ascii_lowercase + string.digits
 WORDS = (
     "placebo pain drug group the in with of and was patients mortality aspirin blood pressure "
@@ -65,22 +66,31 @@ def tiny_tokenizer():
 
 
 def write_tiny_forecaster(folder, seed=0, macro_f1=0.5):
+    write_tiny_network(folder, len(VOCABULARY), seed)
+    settings = ForecasterSettings(
+        lengths=Lengths(context=64, field=40, sentence=64),
+        special_tokens=SPECIAL_TOKENS,
+        calibration=Calibration(),
+    )
+    return seal_tiny_version(folder, "forecaster", settings, macro_f1)
+
+
+def write_tiny_network(folder, input_ids, seed):
     folder.mkdir(parents=True, exist_ok=True)
     network = parser.parse_model(NETWORK)
-    embeddings = np.random.default_rng(seed).normal(size=(len(VOCABULARY) + 1, OUTPUTS))
+    embeddings = np.random.default_rng(seed).normal(size=(input_ids + 1, OUTPUTS))
     network.graph.initializer.append(
         numpy_helper.from_array(embeddings.astype(np.float32), "embeddings")
     )
     onnx.save(network, folder / NETWORK_FILE)
     tiny_tokenizer().save(str(folder / TOKENIZER_FILE))
-    files = {name: file_digest(folder / name) for name in (NETWORK_FILE, TOKENIZER_FILE)}
-    settings = ForecasterSettings(
-        lengths=Lengths(context=64, field=40, sentence=64),
-        special_tokens=SpecialTokens(start=2, separator=3, mask=4, padding=0),
-        calibration=Calibration(),
-    )
+
+
+def seal_tiny_version(folder, kind, settings, macro_f1, *more_files):
+    names = (NETWORK_FILE, TOKENIZER_FILE, *more_files)
+    files = {name: file_digest(folder / name) for name in names}
     manifest = Manifest(
-        kind="forecaster",
+        kind=kind,
         version=f"20260101-{hashlib.sha256(repr((files, macro_f1)).encode()).hexdigest()[:8]}",
         created=datetime(2026, 1, 1, tzinfo=UTC),
         files=files,

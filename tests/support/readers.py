@@ -1,33 +1,17 @@
 """A real, tiny reader version that needs no torch to build, and invented reports to read."""
 
-import hashlib
 import io
-from datetime import UTC, datetime
 
 import numpy as np
-import onnx
-from onnx import numpy_helper, parser
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, NumberObject
 
-from tests.support.models import NETWORK, VOCABULARY, tiny_tokenizer
-from trialcast.domain.labels import DIRECTIONS
-from trialcast.inference.encoding import SpecialTokens
-from trialcast.inference.manifest import (
-    MANIFEST_FILE,
-    NETWORK_FILE,
-    TOKENIZER_FILE,
-    Manifest,
-    file_digest,
-)
+from tests.support.models import SPECIAL_TOKENS, VOCABULARY, seal_tiny_version, write_tiny_network
 from trialcast.inference.reader.feature_models import FEATURE_MODELS_FILE, FeatureModels
-from trialcast.inference.reader.pooling import OUTPUTS
 from trialcast.inference.reader.question import ARM_TRAITS
 from trialcast.inference.reader.reader import ReaderSettings
 from trialcast.inference.reader.rows import Mark, RowLengths
 from trialcast.inference.reader.trees import LEAF, Trees
-
-SPECIAL_TOKENS = SpecialTokens(start=2, separator=3, mask=4, padding=0)
 
 
 def _stump(feature, size):
@@ -44,14 +28,7 @@ def write_tiny_reader(folder, seed=0, macro_f1=0.5):
 
     Its results and probabilities are arbitrary, but depend on the text and on `seed`.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    network = parser.parse_model(NETWORK)
-    embeddings = np.random.default_rng(seed).normal(size=(len(VOCABULARY) * len(Mark) + 1, OUTPUTS))
-    network.graph.initializer.append(
-        numpy_helper.from_array(embeddings.astype(np.float32), "embeddings")
-    )
-    onnx.save(network, folder / NETWORK_FILE)
-    tiny_tokenizer().save(str(folder / TOKENIZER_FILE))
+    write_tiny_network(folder, len(VOCABULARY) * len(Mark), seed)
     FeatureModels(
         arm_order=np.zeros(ARM_TRAITS),
         evidence=_stump(0, 10),
@@ -59,27 +36,12 @@ def write_tiny_reader(folder, seed=0, macro_f1=0.5):
         direction=_stump(0, 1),
         addressed=_stump(1, 1),
     ).write(folder)
-    names = (NETWORK_FILE, TOKENIZER_FILE, FEATURE_MODELS_FILE)
-    files = {name: file_digest(folder / name) for name in names}
     settings = ReaderSettings(
         lengths=RowLengths(outcome=16, arm=16, sentence=64),
         special_tokens=SPECIAL_TOKENS,
         sentences=3,
     )
-    manifest = Manifest(
-        kind="reader",
-        version=f"20260101-{hashlib.sha256(repr((files, macro_f1)).encode()).hexdigest()[:8]}",
-        created=datetime(2026, 1, 1, tzinfo=UTC),
-        files=files,
-        outputs=OUTPUTS,
-        labels=list(DIRECTIONS),
-        settings=settings.model_dump(),
-        recipe={},
-        snapshot_id="none",
-        scores={"macro_f1": macro_f1},
-    )
-    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2))
-    return folder
+    return seal_tiny_version(folder, "reader", settings, macro_f1, FEATURE_MODELS_FILE)
 
 
 def _names(**entries):

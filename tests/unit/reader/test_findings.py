@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.models import tiny_tokenizer
-from tests.support.readers import SPECIAL_TOKENS
+from tests.support.models import SPECIAL_TOKENS, tiny_tokenizer
 from trialcast.domain.articles import Article, ArticleIds, Part, Sentence
 from trialcast.inference.reader.document import Document
 from trialcast.inference.reader.findings import Finding

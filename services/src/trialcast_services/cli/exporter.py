@@ -1,10 +1,11 @@
 """`trialcast exporter`."""
 
-import signal
 import threading
 from typing import Annotated
 
 import typer
+
+from trialcast_services.cli.signals import on_stop_signal
 
 app = typer.Typer()
 
@@ -24,7 +25,6 @@ def exporter(
 
     configure_logs("exporter")
     stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    on_stop_signal(stop.set)
     with Backends(Settings.load().model_copy(update={"metrics_port": port})) as backends:
         run_exporter(backends, interval, stop)

@@ -1,9 +1,10 @@
 """`trialcast serve`."""
 
-import signal
 from typing import Annotated, Literal
 
 import typer
+
+from trialcast_services.cli.signals import on_stop_signal
 
 app = typer.Typer()
 
@@ -47,6 +48,5 @@ def serve(
     with Backends() as backends:
         models = ServedModels(backends, triton_backend)
         gateway = Gateway(models, host, grpc_port, http_port, max_requests)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: gateway.stop())
+        on_stop_signal(gateway.stop)
         gateway.run()
