@@ -144,11 +144,8 @@ def test_a_refused_run_waits_for_new_examples_and_then_trains_on_all_unlearnt_on
     assert [call["new"] for call in trainer.calls] == [["Pain"], ["Nausea", "Pain"]]
 
 
-@pytest.mark.parametrize("how", [{"from_scratch": True}, {"recipe": load_recipe("bundled")}])
-def test_a_run_can_start_from_scratch_and_leave_the_live_version_alone(
-    backends, train, trainer, how
-):
-    run = train(**how, promote=False).run
+def test_a_run_can_start_from_scratch_and_leave_the_live_version_alone(backends, train, trainer):
+    run = train(load_recipe("bundled"), promote=False).run
     assert (run.state, trainer.calls[0]["parent"]) == (RunState.KEPT, None)
     assert backends.registry.live().version == BUNDLED
     assert backends.registry.promote(run.version).live

@@ -121,7 +121,7 @@ def test_a_model_that_really_is_worse_is_kept_and_not_promoted(materials, backen
     materials.install(backends)
     recipe = load_recipe(materials.recipe)
     good = run_training(backends, recipe, materials.data).run
-    bad = run_training(backends, recipe.changed(UNTRAINED), materials.data, from_scratch=True).run
+    bad = run_training(backends, recipe.changed(UNTRAINED), materials.data).run
 
     assert (good.state, bad.state) == (RunState.PROMOTED, RunState.REFUSED)
     assert bad.macro_f1 < good.macro_f1

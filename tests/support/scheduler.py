@@ -10,7 +10,12 @@ from trialcast_training.continual import run_training
 from trialcast_training.recipe import load_recipe
 
 # With nothing learnt, a model scores far below one trained on the invented prompts.
-UNTRAINED = {"pretraining": {"epochs": 0}, "finetuning": {"epochs": 0}, "words": None}
+UNTRAINED = {
+    "start": "encoder",
+    "pretraining": {"epochs": 0},
+    "finetuning": {"epochs": 0},
+    "words": None,
+}
 
 
 @dataclass(frozen=True)
@@ -39,5 +44,5 @@ def make_materials(folder):
     with backends_for({"HOME": folder / "home"}) as backends:
         add(backends, trial(1))
         untrained = load_recipe(recipe).changed(UNTRAINED)
-        run = run_training(backends, untrained, data, from_scratch=True, promote=False).run
+        run = run_training(backends, untrained, data, promote=False).run
         return Materials(recipe, data, backends.registry.folder(run.version))

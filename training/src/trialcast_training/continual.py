@@ -67,7 +67,6 @@ class Trainer(Protocol):
 class Plan(BaseModel):
     recipe: Recipe
     topic: str | None
-    from_scratch: bool
     promote: bool
 
 
@@ -90,7 +89,6 @@ def run_training(
     *,
     name: str = DEFAULT_MODEL,
     topic: str | None = None,
-    from_scratch: bool = False,
     min_new_examples: int = 0,
     promote: bool = True,
     request: str | None = None,
@@ -101,8 +99,7 @@ def run_training(
     A `request` id that has had its run is not run again. Errors are recorded, then raised.
     """
     check_model(name, topic)
-    from_scratch = from_scratch or recipe.start == "encoder"
-    plan = Plan(recipe=recipe, topic=topic, from_scratch=from_scratch, promote=promote)
+    plan = Plan(recipe=recipe, topic=topic, promote=promote)
     with _leased(backends, name) as lease:
         if lease is None:
             return Outcome(f"another process is training {name}")
@@ -154,7 +151,7 @@ def _begin(
 ) -> TrainingRun:
     snapshot = take_snapshot(backends, held_out_ids(data_folder), plan.topic)
     parent = None
-    if not plan.from_scratch:
+    if plan.recipe.start == "live":
         parent = _live_version(backends, name) or _live_version(backends, DEFAULT_MODEL)
     fields = plan.model_dump(mode="json")
     return lease.begin(fields, snapshot.id, snapshot.watermark, parent=parent, request=request)
