@@ -1,7 +1,8 @@
 """A network to ONNX with 8-bit weights, and back again.
 
 Only the stored weights are quantised; ONNX Runtime expands them on loading and computes in 32 bits.
-Quantised activations would share a scale across a batch, so rows would change each other's answers.
+Rounded activations would turn the last digits in which processors differ into different answers,
+and the operator that multiplies them quickly on a CPU does not run on a GPU.
 The file keeps torch's parameter names, so training can continue from any version.
 """
 
@@ -23,20 +24,31 @@ from trialcast.inference.encoding import Row
 from trialcast.inference.scorer import INPUT_NAMES, OUTPUT_NAME, OnnxScorer
 from trialcast_training.loop import tensors_of
 from trialcast_training.network import Network
+from trialcast_training.serving_encoder import ServingEncoder
 
 # The most that a logit may differ from torch's: with the stored weights, and with the trained ones.
 MAX_EXPORT_GAP = 0.002
 MAX_ROUNDING_GAP = 0.3
 
 _QUANTISED_FROM = 50_000  # smaller matrices are not worth the loss of precision
-_OPSET = 18
+_OPSET = 20  # the first with GELU as one operator
 _IR_VERSION = 9  # the oldest ONNX Runtime that Triton images carry reads this
 
 
-def export(network: Network, path: Path, check_rows: Sequence[Row], padding: int) -> float:
-    """Returns the largest gap between torch's logits and ONNX Runtime's on `check_rows`."""
+def export(
+    network: Network,
+    path: Path,
+    check_rows: Sequence[Row],
+    padding: int,
+    *,
+    pools_context: bool = False,
+) -> float:
+    """Returns the largest gap between torch's logits and ONNX Runtime's on `check_rows`.
+
+    `pools_context` says that the network's heads read the encoder's output for tokens of type 0.
+    """
     network = network.cpu().eval()
-    model = _traced(network, padding)
+    model = _traced(_for_serving(network, pools_context), padding)
     _store_parameters(model.graph, network)
     model.ir_version = _IR_VERSION
     onnx.save(model, path)
@@ -72,10 +84,19 @@ def restore(network: Network, path: Path) -> None:
         parameter.data = torch.tensor(weights)
 
 
+def _for_serving(network: Network, pools_context: bool) -> Network:
+    served = copy.deepcopy(network)
+    config = served.encoder.config
+    if config.model_type == "bert" and config.type_vocab_size > 1:
+        served.encoder = ServingEncoder(served.encoder, pools_context)
+    else:
+        served.encoder.set_attn_implementation("eager")
+    return served.eval()
+
+
 def _traced(network: Network, padding: int) -> onnx.ModelProto:
     example = padded([Row((1,) * 7, 2), Row((1,) * 5, 2), Row((1,) * 4, 2)], padding, 8)
     axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
-    network.encoder.set_attn_implementation("eager")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -95,6 +116,8 @@ def _traced(network: Network, padding: int) -> onnx.ModelProto:
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
+    for node in graph.node:
+        node.ClearField("name")
     return model
 
 

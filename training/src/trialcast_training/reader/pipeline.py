@@ -131,7 +131,7 @@ def _write_files(
         for report in tuning[:_AGREEMENT_ROWS]
     ]
     rows = [encoder.row(case.outcome, case.arms, case.findings[0]) for case in cases]
-    gap = export(network, folder / NETWORK_FILE, rows, encoder.padding)
+    gap = export(network, folder / NETWORK_FILE, rows, encoder.padding, pools_context=True)
     console.print(f"Exported to ONNX; its logits are within {gap:.3f} of torch's")
     encoder.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     models.write(folder)
