@@ -117,3 +117,9 @@ def test_text_unlike_the_training_data_warns(forecaster, texts, warns):
 def test_a_bad_field_is_named(changes, message):
     with pytest.raises(InputError, match=message):
         replace(PAIN, **changes)
+
+
+@given(st.text(" \n\u200b\u0301a药.-", max_size=30) | texts, st.integers(1, 8))
+def test_the_leading_tokens_are_those_of_the_whole_text(forecaster, text, count):
+    encoder = forecaster._encoder
+    assert encoder.leading_tokens(text, count) == encoder.tokens(text)[:count]

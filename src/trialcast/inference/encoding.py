@@ -61,11 +61,18 @@ class Encoder:
     def tokens(self, text: str) -> tuple[int, ...]:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
+    def leading_tokens(self, text: str, count: int) -> tuple[int, ...]:
+        """`tokens(text)[:count]`, without the cost of the rest of a long text."""
+        # No token crosses a space, and nearly every word makes at least one.
+        words = text.split(" ", count)
+        tokens = self.tokens(" ".join(words[:count]).rstrip()) if len(words) > count else ()
+        return (tokens if len(tokens) >= count else self.tokens(text))[:count]
+
     def proposal(self, proposal: Proposal) -> EncodedProposal:
         tokens_read = {}
 
         def field(name: str, limit: int) -> tuple[int, ...]:
-            tokens = self.tokens(getattr(proposal, name))
+            tokens = self.leading_tokens(getattr(proposal, name), limit + 1)
             if len(tokens) > limit:
                 tokens_read[name] = limit
             return tokens[:limit]
