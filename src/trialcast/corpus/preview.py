@@ -1,49 +1,144 @@
-"""The examples in one file, as the corpus would hold them, with nothing stored."""
+"""The examples in files, as the corpus would hold them, with nothing stored."""
 
-import json
+import multiprocessing
+import os
+import signal
+import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import IO, TypeAlias
 
 from trialcast.corpus.records import LAST_POSITION, Kind, Record, State, choose
-from trialcast.domain.articles import ArticleIds, Deletion
+from trialcast.domain.articles import Article, ArticleIds, Deletion
 from trialcast.domain.examples import Example
-from trialcast.domain.mining import mine_article
-from trialcast.sources.files import read_records
+from trialcast.domain.mining import mine_sentences
+from trialcast.errors import InputError
+from trialcast.sources.files import read_records, split_source
+from trialcast.sources.pubmed import IrregularXmlError, parse_piece
+
+# One process unpacks the files, and could not feed more workers than this.
+_MOST_WORKERS = 12
+_BYTES_WORTH_WORKERS = 2**18
+
+Render: TypeAlias = Callable[[ArticleIds, Example], str]
+# A record's owner, version and state, why its sentences were dropped, and its rendered examples.
+_Mined: TypeAlias = tuple[str, int, State, str, list[str]]
+_Mine: TypeAlias = Callable[[Article | Deletion], _Mined]
+_Piece: TypeAlias = tuple[list[_Mined], Counter[str]] | None  # None: the file must be streamed
 
 
-def mine_file(
-    path: Path, *, strict: bool, dropped: Counter[str], skipped: Counter[str]
-) -> Iterator[tuple[ArticleIds, Example]]:
-    """Yields nothing before the whole file has been read: a later record may undo an earlier."""
-    copies: dict[str | int, list[Record]] = {}
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        for line, content in enumerate(read_records(path, skipped)):
-            reasons: Counter[str] = Counter()
-            if isinstance(content, Deletion):
-                ids, examples = ArticleIds(content.pmid), []
-                position, state = LAST_POSITION, State.DELETED
+@dataclass
+class Totals:
+    files: int = 0
+    examples: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+def write_examples(
+    paths: Sequence[Path],
+    output: IO[str],
+    render: Render,
+    on_error: Callable[[InputError], object],
+    *,
+    strict: bool = False,
+) -> Totals:
+    """A file that fails writes nothing. PubMed is mined on every core, so `render` is pickled."""
+    totals = Totals()
+    mine = partial(_mine, render, strict)
+    with ExitStack() as stack:
+        results = _mapper(paths, stack)(partial(_mine_piece, mine), _pieces(paths))
+        for path, pieces in groupby(results, key=itemgetter(0)):
+            skipped: Counter[str] = Counter()
+            try:
+                try:
+                    _write_file(_joined(map(itemgetter(1), pieces), skipped), output, totals)
+                except IrregularXmlError:
+                    skipped.clear()
+                    _write_file(map(mine, read_records(path, skipped)), output, totals)
+            except InputError as error:
+                on_error(error)
             else:
-                ids, examples = content.ids, mine_article(content, strict=strict, dropped=reasons)
-                position, state = line, State.RETRACTED if content.retracted else State.PUBLISHED
-            owner = next(iter(ids.keys()), "")
-            record = Record(owner, Kind.CITATION, content.version, 0, 0, 0, position, state)
+                totals.skipped.update(skipped)
+    return totals
+
+
+def _mapper(
+    paths: Sequence[Path], stack: ExitStack
+) -> Callable[..., Iterator[tuple[Path, _Piece]]]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    if cores == 1 or size < _BYTES_WORTH_WORKERS:
+        return map
+    # Ctrl-C reaches the workers too, but is for this process to handle.
+    ignore_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    pool = multiprocessing.Pool(min(cores, _MOST_WORKERS), ignore_interrupts)
+    return stack.enter_context(pool).imap
+
+
+def _pieces(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes | None]]:
+    for path in paths:
+        try:
+            for piece in split_source(path):
+                yield path, piece
+        except (IrregularXmlError, InputError):
+            yield path, None
+
+
+def _mine_piece(mine: _Mine, job: tuple[Path, bytes | None]) -> tuple[Path, _Piece]:
+    path, piece = job
+    skipped: Counter[str] = Counter()
+    try:
+        return path, None if piece is None else ([*map(mine, parse_piece(piece, skipped))], skipped)
+    except IrregularXmlError:
+        return path, None
+
+
+def _joined(pieces: Iterable[_Piece], skipped: Counter[str]) -> Iterator[_Mined]:
+    for piece in pieces:
+        if piece is None:
+            raise IrregularXmlError
+        yield from piece[0]
+        skipped.update(piece[1])
+
+
+def _mine(render: Render, strict: bool, content: Article | Deletion) -> _Mined:
+    if isinstance(content, Deletion):
+        return ArticleIds(content.pmid).keys()[0], content.version, State.DELETED, "", []
+    ids = content.ids
+    examples, dropped = mine_sentences(content.sentences, strict=strict)
+    state = State.RETRACTED if content.retracted else State.PUBLISHED
+    rendered = [render(ids, example) for example in examples]
+    return next(iter(ids.keys()), ""), content.version, state, " ".join(dropped), rendered
+
+
+def _write_file(records: Iterable[_Mined], output: IO[str], totals: Totals) -> None:
+    """Writes nothing before the whole file has been read: a later record may undo an earlier."""
+    copies: dict[str | int, list[Record]] = {}
+    spooled = []
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
+        for line, (owner, version, state, dropped, rendered) in enumerate(records):
+            position = LAST_POSITION if state is State.DELETED else line
+            record = Record(owner, Kind.CITATION, version, 0, 0, 0, position, state)
             copies.setdefault(owner or line, []).append(record)
-            spool.write(json.dumps([_fields(ids), [*map(_fields, examples)], reasons]) + "\n")
+            spooled.append((spool.write(f"{dropped}\n{''.join(rendered)}"), len(rendered)))
 
         chosen = {choice.text.position for choice in map(choose, copies.values()) if choice}
         spool.seek(0)
-        for line, text in enumerate(spool):
-            if line not in chosen:
-                skipped["deleted, retracted or replaced"] += 1
-                continue
-            id_fields, example_fields, counts = json.loads(text)
-            dropped.update(counts)
-            for fields in example_fields:
-                yield ArticleIds(*id_fields), Example(*fields)
-
-
-def _fields(record: ArticleIds | Example) -> list[str]:
-    # `dataclasses.astuple` copies each field, and is many times slower.
-    return [getattr(record, name) for name in record.__slots__]
+        for line, (characters, examples) in enumerate(spooled):
+            dropped, _, text = spool.read(characters).partition("\n")
+            if line in chosen:
+                output.write(text)
+                totals.examples += examples
+                totals.dropped.update(dropped.split())
+            else:
+                totals.skipped["deleted, retracted or replaced"] += 1
+    output.flush()
+    totals.files += 1

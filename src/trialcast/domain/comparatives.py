@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from trialcast.domain import comparative_words as words
 from trialcast.domain.labels import DIRECTION_OF
+from trialcast.domain.patterns import Cued
 from trialcast.domain.statistics import significance, without_asides
 
 MAX_SENTENCE_CHARACTERS = 1_500
@@ -37,7 +40,7 @@ class Comparison:
 _ADJECTIVES = words.ADJECTIVES | words.ADDED_ADJECTIVES
 _DIRECTED = _ADJECTIVES | words.CHANGES
 _CUES = frozenset(_DIRECTED) | words.EQUALITY_WORDS
-_WORD = re.compile(r"[a-z]+")
+_LETTERS_ONLY = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
 _WHOLE_WORD = re.compile(r"(?<![\w-])[a-z]+(?![\w-])")
 _NAMING = re.compile(words.NAMING_USES)
 _NAMING_AFTER = re.compile(
@@ -51,17 +54,23 @@ _DEGREE = (
     r"|modest|small|large|(?:[\d.]+|two|three|four|five|ten)[- ]?(?:fold|times)|twice|[\d.]+ ?%)"
 )
 _DEGREE_BEFORE = re.compile(rf"(?:(?<![\w-]){_DEGREE},? (?:and |but )?){{1,4}}$")
+_DEGREE_ENDINGS = tuple(
+    f"{ending} "
+    for ending in "ly much far even somewhat significant statistical marked substantial slight "
+    "modest small large fold times twice % , and but".split()
+)
 _DEGREE_AFTER = re.compile(r"(?: statistically)? (?:significantly|markedly|substantially|slightly)")
 _NEGATION_BEFORE = re.compile(
     r"(?:\b(?:(?:did|does|do) not|not|no|never|failed to|without(?: an?| any)?)|\b\w+n['’]t) "
     r"(?:(?:associated with|result in|lead to|show|have|produce|cause|experience) "
     r"(?:an? |any )?)?$"
 )
-_LINK = re.compile(
+_LINK = Cued(
     r"\b(?:than|(?:as |when |if )?compared (?:with|to)|in comparison (?:with|to)|relative to"
     r"|versus|vs\b\.?|(?<=(?:supe|infe)rior )to(?! [\d.]+ ?%)"
     r"|over(?= (?:the )?(?:placebo|control)))"
-    r"(?![\w-])"
+    r"(?![\w-])",
+    ("than", "compar", "relative to", "versus", "vs", "rior to", "over "),
 )
 _FRONTED_REFERENCE = re.compile(
     r"(?P<lead>[^,]{1,40}, )?(?P<link>(?:as |when )?compared (?:with|to)|in comparison (?:with|to)"
@@ -88,7 +97,9 @@ _WITHIN_ARMS = re.compile(
     r"|^both\b|\bbaseline\b|\bover time\b|\bfrom (?:[\d.]|t\d|pre|week|day)"
     r"|\bwithin[- ]group|\bcorrelat|\bpredict"
 )
-_BETWEEN_ARM_FIGURES = re.compile(r"\b(?:vs|versus|ratio|relative risk|HR|RR|OR)\b")
+_BETWEEN_ARM_FIGURES = Cued(
+    r"\b(?:vs|versus|ratio|relative risk|HR|RR|OR)\b", ("vs", "versus", "ratio", " risk", "R")
+)
 _NAMES_AN_ARM = re.compile(r"\b(?:group|arm|with|by|receiv\w+|treated|taking|given|assigned)\b")
 _NOT_A_FINDING = re.compile(
     r"\b(?:whether|hypothesi[sz]\w*|aim(?:s|ed)?|objective (?:was|of)|purpose|to (?:determine|test"
@@ -101,24 +112,28 @@ _HEDGE = re.compile(
     r"|numerically|failed to reach|no (?:statistical )?significan|ns\b)"
 )
 _SURELY = r"(?:(?:statistical(?:ly)?|significant(?:ly)?|clinically|\w+ly|any|an?|other) ){0,3}"
-_NO_DIFFERENCE = re.compile(
+_NO_DIFFERENCE = Cued(
     rf"\bno {_SURELY}(?:[\w-]+ ){{0,2}}?differences?\b"
     rf"|(?:\b(?:(?:did|does|do) not|failed to)|\b\w+n['’]t) {_SURELY}(?:differ\b"
     rf"|(?:show|find|reveal|observe|detect|demonstrate) {_SURELY}differences?\b)(?: significantly)?"
     rf"|\b(?:not|no) {_SURELY}different\b"
-    rf"|\b(?:not|without) {_SURELY}differences?\b"
+    rf"|\b(?:not|without) {_SURELY}differences?\b",
+    ["no ", "not ", "failed to ", "n't ", "n’t ", "without "],
 )
-_NO_EFFECT = re.compile(
-    rf"\bno {_SURELY}effect\b|\b(?:(?:did|does) )?not {_SURELY}(?:affect|alter|influence)(?:ed)?\b"
+_NO_EFFECT = Cued(
+    rf"\bno {_SURELY}effect\b|\b(?:(?:did|does) )?not {_SURELY}(?:affect|alter|influence)(?:ed)?\b",
+    ["no ", "not "],
 )
-_DIFFERENCE_NOT_SIGNIFICANT = re.compile(
-    r"\bdifferences?\b.{0,150}?\b(?P<verdict>(?:not (?:statistically )?|non-?|in)significant)\b"
+_DIFFERENCE_NOT_SIGNIFICANT = Cued(
+    r"\bdifferences?\b.{0,150}?\b(?P<verdict>(?:not (?:statistically )?|non-?|in)significant)\b",
+    ["significant"],
 )
-_SIMILAR = re.compile(
+_SIMILAR = Cued(
     r"\b(?:(?:very|\w+ly) )?(?:similar(?:ly(?!,))?|comparable|equivalent(?! (?:of|dose))"
-    r"|equally|identical|the same(?= (?:in|for|as|between|with) ))\b"
+    r"|equally|identical|the same(?= (?:in|for|as|between|with) ))\b",
+    ("similar", "comparable", "equivalent", "equally", "identical", "the same"),
 )
-_PAPERS_SIMILAR = re.compile(r"\b(?:(?:very|\w+ly) )?similar\b")
+_PAPERS_SIMILAR = Cued(r"\b(?:(?:very|\w+ly) )?similar\b", ["similar"])
 _OTHER_WORK = re.compile(
     r"\b(?:stud(?:y|ies)(?! (?:group|arm|drug|period|treatment))|reports?|literature|et al"
     r"|(?:results?|findings?|trends?|patterns?) (?:was|were|is|are|have|has)|reported (?:by|in))\b"
@@ -136,7 +151,7 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     """`strict` keeps to the paper's forms: `than`, `no difference` and `similar`."""
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return Dropped.TOO_LONG
-    if not (cues := _CUES.intersection(_WORD.findall(sentence.lower()))):
+    if not (cues := _cues_in(sentence)):
         return Dropped.NO_COMPARISON
     text = without_asides(sentence)
     if not strict:
@@ -152,18 +167,22 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     return Comparison(text, label, tuple(sorted(spans)))
 
 
+def _cues_in(text: str) -> frozenset[str]:
+    letters = text.lower().encode("ascii", "replace").translate(_LETTERS_ONLY)
+    return _CUES.intersection(letters.decode().split())
+
+
 def _with_reference_last(text: str) -> str:
     """ "Compared with B, A was lower" becomes "A was lower compared with B"."""
     if not (fronted := _FRONTED_REFERENCE.match(text)):
         return text
     lead = fronted["lead"] or ""
-    if not _CUES.isdisjoint(_WORD.findall(lead.lower())):
+    if _cues_in(lead):
         return text
     return f"{lead}{fronted['rest']} {fronted['link'].lower()} {fronted['arm']}."
 
 
-@dataclass(frozen=True, slots=True)
-class _Phrase:
+class _Phrase(NamedTuple):
     label: str
     span: Span
     negated: bool = False
@@ -177,9 +196,15 @@ class _Reading:
         # Blanking "more than half" keeps the offsets and hides both of its words.
         self.text = _THRESHOLD.sub(lambda m: "_" * len(m[0]), text) if " than" in text else text
         self.has_threshold = self.text != text
-        links = [m for m in _LINK.finditer(self.text) if not strict or m[0] == "than"]
-        self.links = [m.span() for m in links if not _NOT_AN_ARM.match(self.text, m.end())]
-        self.other_links = len(links) - len(self.links)
+        self.links: list[Span] = []
+        self.other_links = 0
+        for link in _LINK.matches(self.text):
+            if strict and link[0] != "than":
+                continue
+            if _NOT_AN_ARM.match(self.text, link.end()):
+                self.other_links += 1
+            else:
+                self.links.append(link.span())
 
     def comparison(self) -> tuple[str, list[Span]] | Dropped:
         directed, equal = self._directed_phrases(), self._equal_phrases()
@@ -203,11 +228,15 @@ class _Reading:
         known = words.ADJECTIVES if self.strict else _DIRECTED
         if self.cues <= words.EQUALITY_WORDS:
             return []
-        found = [
-            word
-            for word in _WHOLE_WORD.finditer(self.text)
-            if word[0] in known and not self._names_a_thing(word)
-        ]
+        found = []
+        for cue in _cues_in(self.text) if "İ" in self.sentence else self.cues:
+            start = self.text.find(cue) if cue in known else -1
+            while start >= 0:
+                word = _WHOLE_WORD.match(self.text, start)
+                if word and word[0] == cue and not self._names_a_thing(word):
+                    found.append(word)
+                start = self.text.find(cue, start + 1)
+        found.sort(key=re.Match.start)
         # In "a greater reduction", likewise.
         found = [word for word in found if word[0] in _ADJECTIVES] or found
         return [self._widened(word, known[word[0]]) for word in found]
@@ -222,7 +251,9 @@ class _Reading:
 
     def _widened(self, word: re.Match[str], label: str) -> _Phrase:
         start, end = word.span()
-        if degree := _DEGREE_BEFORE.search(self.text, max(start - 70, 0), start):
+        if self.text.endswith(_DEGREE_ENDINGS, 0, start) and (
+            degree := _DEGREE_BEFORE.search(self.text, max(start - 70, 0), start)
+        ):
             start = degree.start()
         if degree := _DEGREE_AFTER.match(self.text, end):
             end = degree.end()
@@ -233,12 +264,12 @@ class _Reading:
     def _equal_phrases(self) -> list[_Phrase]:
         if self.cues.isdisjoint(words.EQUALITY_WORDS):
             return []
-        spans = [m.span() for m in _NO_DIFFERENCE.finditer(self.text)]
+        spans = [m.span() for m in _NO_DIFFERENCE.matches(self.text)]
         if not self.strict:
-            spans += [m.span() for m in _NO_EFFECT.finditer(self.text)]
+            spans += [m.span() for m in _NO_EFFECT.matches(self.text)]
             if not spans and (match := _DIFFERENCE_NOT_SIGNIFICANT.search(self.text)):
                 spans = [match.span("verdict")]
-        similar = (_PAPERS_SIMILAR if self.strict else _SIMILAR).finditer(self.text)
+        similar = (_PAPERS_SIMILAR if self.strict else _SIMILAR).matches(self.text)
         return [_Phrase("NODIFF", span) for span in spans] + [
             _Phrase("SIMILAR", m.span(), self.text.endswith("not ", 0, m.start())) for m in similar
         ]
@@ -269,7 +300,7 @@ class _Reading:
 
     def _implies_a_reference(self, phrase: _Phrase) -> bool:
         """ "Aspirin significantly reduced mortality" leaves the control arm unsaid."""
-        if self.strict or self.other_links or _WITHIN_ARMS.search(self.text):
+        if self.strict or self.other_links:
             return False
         start, end = phrase.span
         wording, before, after = self.text[start:end], self.text[:start], self.text[end:]
@@ -281,7 +312,8 @@ class _Reading:
             and re.search(r"(?<!\bwas)(?<!\bwere)(?<!\bis)(?<!\bare)(?<!\bbeen) $", before)
             and re.match(r" (?!in |by |from |to |after |with |during |at |over |and )\w", after)
         )
-        return bool(acts_on_outcome or _NAMES_AN_ARM.search(self.text))
+        names_an_arm = acts_on_outcome or _NAMES_AN_ARM.search(self.text)
+        return bool(names_an_arm) and not _WITHIN_ARMS.search(self.text)
 
     def _equality(self, phrases: list[_Phrase]) -> tuple[str, list[Span]] | Dropped:
         first = min(phrases, key=lambda phrase: phrase.span)

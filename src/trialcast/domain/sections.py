@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from trialcast.domain.articles import Part, Sentence
-from trialcast.domain.sentences import split_sentences
+from trialcast.domain.sentences import single_spaced, split_single_spaced
 
 _RESULTS = re.compile(
     r"\b(?:r[eé]sult|finding|conclu|discussion|significance|interpretation|implication|relevance"
@@ -56,6 +56,7 @@ _WITHOUT_COLON = re.compile(
     rf"\[?({_HEADING})(?:\.?$|\] ?|; |\.? ?(?:[–—]|--| -|- |-(?=[A-Z\d])) ?"
     r"| (?=[A-Z\d(]|[a-z]{1,3}[A-Z])|(?<=[a-z])(?=[A-Z][a-z ]))"
 )
+_FIRST_LETTERS = frozenset(word[:3] for word in f"{_CORE}|{_OTHER}|{_QUALIFIER}".split("|"))
 _HAS_CORE = re.compile(rf"\b(?:{_CORE})", re.IGNORECASE)
 _NAME_OR_NUMBER = re.compile(r"[A-Z]{2}|\d")
 _LONGEST_HEADING = 80
@@ -100,11 +101,15 @@ def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
         if (label, category) != marked and (label or category or part is not Part.RESULTS):
             part, section = heading_part(label, category), label
         marked = label, category
-        for heading, sentence in _headed_sentences(text):
+        for heading, stretch in _split_at_colons(single_spaced(text)):
             if heading:
                 part, section = _part_after(part, heading), heading
-            if sentence:
-                sentences.append(Sentence(sentence, part, section))
+            for sentence in split_single_spaced(stretch.strip()):
+                if match := _opening_heading(sentence):
+                    part, section = _part_after(part, match[1]), match[1]
+                    sentence = sentence[match.end() :]
+                if sentence:
+                    sentences.append(Sentence(sentence, part, section))
     return _without_open_background(sentences)
 
 
@@ -126,16 +131,12 @@ def _without_open_background(sentences: list[Sentence]) -> list[Sentence]:
     return [Sentence(s.text, Part.UNLABELLED, last) if s.section == last else s for s in sentences]
 
 
-def _headed_sentences(text: str) -> Iterator[tuple[str, str]]:
-    """Pairs of the heading that starts here and a sentence; either may be empty."""
-    for heading, stretch in _split_at_colons(" ".join(text.split())):
-        yield heading, ""
-        for sentence in split_sentences(stretch):
-            match = _WITHOUT_COLON.match(sentence)
-            if match and _stands_as_heading(match[1], sentence[match.end() :]):
-                yield match[1], sentence[match.end() :]
-            else:
-                yield "", sentence
+def _opening_heading(sentence: str) -> re.Match[str] | None:
+    letters = sentence[:3].lower()
+    if letters not in _FIRST_LETTERS and letters[0] != "[" and letters.isascii():
+        return None
+    match = _WITHOUT_COLON.match(sentence)
+    return match if match and _stands_as_heading(match[1], sentence[match.end() :]) else None
 
 
 def _stands_as_heading(words: str, rest: str) -> bool:

@@ -7,9 +7,11 @@ _CITATION = r"(?:\^?\d{1,3}(?:[,–-]\d{1,3}){0,9}|\[[\d,–\- ]{1,30}\])"
 _SPACED = rf"""(?:["'”’)\]]{{1,3}}|(?<=[a-z)\]]\.){_CITATION})? """
 # PubMed joins some publishers' paragraphs with no space: "in 2 years.The", "P<0.05.Results".
 _GLUED = r"(?<=[a-z\d)%]{2}\.)(?!Gov|Com\b|Org\b)(?=[A-Z][a-z]|A [a-z])"
-_STOP = re.compile(rf"[.?!](?:{_SPACED}|{_GLUED})")
 # A capital or a digit, or a name that keeps its small letter: mRNA, p53, β-blockers, t-PA.
-_OPENING = re.compile(r"""["'“‘(\[^]{0,2}(?:[A-ZÀ-ÞΑ-Ωα-ω\d]|[a-z]{1,3}-?[A-Z]|[a-z]\d)""")
+_OPENING = r"""["'“‘(\[^]{0,2}(?:[A-ZÀ-ÞΑ-Ωα-ω\d]|[a-z]{1,3}-?[A-Z]|[a-z]\d)"""
+_AFTER_STOP = rf"(?>{_SPACED}|{_GLUED})(?={_OPENING})"
+_STOP = re.compile(rf"[.?!]{_AFTER_STOP}")
+_FULL_STOP = re.compile(rf"\.{_AFTER_STOP}")  # one character is found much faster than a choice
 _DOTTED = re.compile(r"(?:[a-z]\.){1,4}[a-z]")
 _WHOLE_PART = re.compile(r"(?:^0|[-−<=>(±/]\d)$")
 _OPENING_WORD = re.compile(
@@ -17,9 +19,11 @@ _OPENING_WORD = re.compile(
     r"|No|Both|Each|When|However|Thus|Although|Patients|Participants|Subjects|Results?|RESULTS?"
     r"|Methods?|METHODS?|Conclusions?|CONCLUSIONS?)\b"
 )
-_NEVER_LAST = re.compile(r"vs?|v\.s|e\.?g|i\.?e|cf|viz|approx|incl|subsp|ssp|drs?|mrs?|prof|st")
-_SOMETIMES_LAST = re.compile(r"al|etc|inc|ltd|co|corp|spp?|jr|resp|iv")
-_BEFORE_NUMBER = re.compile(r"figs?|tab|refs?|nos?|nr|vol|pp|ca|eq|max|suppl|reg")
+_NEVER_LAST = frozenset(
+    "v vs v.s eg e.g ie i.e cf viz approx incl subsp ssp dr drs mr mrs prof st".split()
+)
+_SOMETIMES_LAST = frozenset("al etc inc ltd co corp sp spp jr resp iv".split())
+_BEFORE_NUMBER = frozenset("fig figs tab ref refs no nos nr vol pp ca eq max suppl reg".split())
 _DOSING_SCHEDULES = frozenset({"b.i.d", "t.i.d", "q.i.d", "t.d.s", "b.d", "o.d", "q.d", "p.r.n"})
 
 # Looking no further than this keeps the time linear, and one unclosed bracket harmless.
@@ -27,14 +31,25 @@ _LONGEST_ASIDE = 120
 _LONGEST_ABBREVIATION = 12
 
 
+def single_spaced(text: str) -> str:
+    # The only white space that counts as printable is the plain space.
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
 def split_sentences(text: str) -> list[str]:
     """The sentences in order, with white space collapsed and no other character changed."""
-    text = " ".join(text.split())
+    return split_single_spaced(single_spaced(text))
+
+
+def split_single_spaced(text: str) -> list[str]:
     sentences = []
     start = 0
-    for stop in _STOP.finditer(text):
-        following = stop.end()
-        if _OPENING.match(text, following) and _ends_sentence(text, start, stop.start(), following):
+    brackets = [pair for pair in (("(", ")"), ("[", "]")) if pair[0] in text]
+    for match in (_STOP if "?" in text or "!" in text else _FULL_STOP).finditer(text):
+        stop, following = match.span()
+        if brackets and _inside_brackets(text, start, following, brackets):
+            continue
+        if _ends_sentence(text, start, stop, following):
             sentences.append(text[start:following].rstrip())
             start = following
     if text:
@@ -43,10 +58,8 @@ def split_sentences(text: str) -> list[str]:
 
 
 def _ends_sentence(text: str, start: int, stop: int, following: int) -> bool:
-    if _inside_brackets(text, start, following):
-        return False
-    written = text[max(start, stop - _LONGEST_ABBREVIATION) : stop].rpartition(" ")[2]
-    written = written.lstrip("([")
+    earliest = stop - _LONGEST_ABBREVIATION
+    written = text[earliest if earliest > start else start : stop].rpartition(" ")[2].lstrip("([")
     word = written.lower()
     if word[-1:].isdigit():
         numbers_a_list = word.isdigit() and stop - start <= 2
@@ -56,19 +69,19 @@ def _ends_sentence(text: str, start: int, stop: int, following: int) -> bool:
         return True
     if word in _DOSING_SCHEDULES:
         return text[following : following + 2].istitle()
-    if _NEVER_LAST.fullmatch(word):
+    if word in _NEVER_LAST:
         # With capitals it is a name: "stage V", "on the mRS".
         return written[-1].isupper() and word not in ("vs", "v.s", "e.g", "i.e")
-    if _SOMETIMES_LAST.fullmatch(word) or _DOTTED.fullmatch(word):
+    if word in _SOMETIMES_LAST or ("." in word and _DOTTED.fullmatch(word)):
         return written == "IV" or bool(_OPENING_WORD.match(text, following))
-    if _BEFORE_NUMBER.fullmatch(word):
+    if word in _BEFORE_NUMBER:
         return not any(map(str.isdigit, text[following : following + 8].partition(" ")[0]))
     return True
 
 
-def _inside_brackets(text: str, start: int, position: int) -> bool:
+def _inside_brackets(text: str, start: int, position: int, brackets: list[tuple[str, str]]) -> bool:
     earliest = max(start, position - _LONGEST_ASIDE)
-    for opening, closing in ("()", "[]"):
+    for opening, closing in brackets:
         opened = text.rfind(opening, earliest, position)
         if opened >= 0 and text.find(closing, opened, position) < 0:
             closed = text.find(closing, position, position + _LONGEST_ASIDE)

@@ -2,13 +2,17 @@
 
 import re
 
-_BRACKET = re.compile(r"[()\[\]{}]")
+from trialcast.domain.patterns import Cued
+from trialcast.domain.sentences import single_spaced
+
+_BRACKET = Cued(r"[()\[\]{}]", "()[]{}")
 _DECIMAL = r"\d*[.·,]\d+|\d+"
 _P_VALUE = re.compile(
     r"[Pp](?<!\w.)(?:s?|[- ]values?)(?: for (?:trend|interaction))? ?"
     r"(?P<relation>[<>=≤≥⩽⩾]{1,2}(?: ?or ?=|/=)?|(?:less|greater) than(?: or equal to)?|of(?= ))"
     rf" ?(?P<value>{_DECIMAL}|NS\b|n\.s\.)(?P<power> ?[x×] ?10\S*|[Ee][-−]\d+)?"
 )
+_OF_A_VALUE = re.compile(r"of [\d.·,Nn]")
 _NUMBER = r"[-−–+±~≈<>≤≥=$£€]{0,2}(?:\d+(?:[.·,]\d+)*|[.·]\d+)(?:\^[-−]?\d+)?(?: ?(?:%|percent\b))?"
 # Digits inside a name (GS-5734, HbA1c, IL-6) are not a quantity.
 _QUANTITY = re.compile(
@@ -22,41 +26,38 @@ _ESTIMATE = re.compile(
     r"|\d\d ?% ?(?:CI|confidence interval))[ ,:=]{1,3}(?:of )?(?=[-−]?[\d.])"
 )
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:.](?: |$))")
-_PUNCTUATION_RUN = re.compile(r"[,;:]+(?=[,;:.])")
-_RESULT_WORDING = re.compile(
-    r"\d ?% ?(?:ci\b|confidence)|\b(?:odds|hazard|risk) ratio[ ,:=(\[]+(?:of )?[\d.]"
-    r"|\d ?%\)? (?:vs\b|versus|compared)|\d (?:vs\.?|versus) [-−]?\d[\d.]* ?[,;)%]"
-    r"|\b(?:was|were|had|showed) (?:a |also |not |no )?(?:statistically )?significant"
-    r"|\bsignificantly (?:\w+ed|\w+er|more|less|worse)\b"
-    r"|\b(?:we found|results (?:show|suggest|indicate|reveal|demonstrate))"
-    r"|^(?:results?|findings|conclusions?) ?:|^(?:in conclusion|we conclude)"
+_PUNCTUATION_RUN = re.compile(r"[,;:](?=[,;:.])")
+_RESULT_WORDINGS = (
+    Cued(r"\d ?%(?: ?(?:ci\b|confidence)|\)? (?:vs\b|versus|compared))", ["%"]),
+    Cued(r"\b(?:odds|hazard|risk) ratio[ ,:=(\[]+(?:of )?[\d.]", [" ratio"]),
+    Cued(r"\d (?:vs\.?|versus) [-−]?\d[\d.]* ?[,;)%]", [" vs", " versus"]),
+    Cued(
+        r"\b(?:(?:was|were|had|showed) (?:a |also |not |no )?(?:statistically )?significant"
+        r"|significantly (?:\w+ed|\w+er|more|less|worse)\b)",
+        ["significant"],
+    ),
+    Cued(
+        r"\b(?:we found|results (?:show|suggest|indicate|reveal|demonstrate))",
+        ["we found", "results "],
+    ),
 )
-# Each form above holds one of these, and looking for them is ten times as fast.
-_RESULT_CUES = (
-    "%",
-    " ratio",
-    " vs",
-    "versus",
-    "signific",
-    "we found",
-    "result",
-    "finding",
-    "conclu",
-)
+_RESULT_CUES = tuple(cue for wording in _RESULT_WORDINGS for cue in wording.cues)
+_RESULT_OPENING = re.compile(r"(?:results?|findings|conclusions?) ?:|in conclusion|we conclude")
 _ALPHA_LEVEL = re.compile(r"\bconsidered\b|\bset at\b|\bpower\b|\balpha\b")
 
 
 def without_asides(text: str) -> str:
     """Drops whatever is in brackets; one that never closes runs to the end."""
     kept, depth, start = [], 0, 0
-    for bracket in _BRACKET.finditer(text):
+    for bracket in _BRACKET.matches(text):
         if depth == 0:
             kept.append(text[start : bracket.start()])
         depth = depth + 1 if bracket[0] in "([{" else max(depth - 1, 0)
         start = bracket.end()
     if depth == 0:
         kept.append(text[start:])
-    return tidy(_P_VALUE.sub(" ", " ".join(kept)))
+    text = " ".join(kept)
+    return tidy(_P_VALUE.sub(" ", text) if _may_hold_p_value(text) else text)
 
 
 def without_numbers(text: str) -> str:
@@ -65,13 +66,20 @@ def without_numbers(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Closes the gaps that a removal leaves."""
-    text = _SPACE_BEFORE_PUNCTUATION.sub("", " ".join(text.split()))
+    text = _SPACE_BEFORE_PUNCTUATION.sub("", single_spaced(text))
     return _PUNCTUATION_RUN.sub("", text).strip(" ,;:")
 
 
 def significance(text: str) -> list[bool]:
     """For each p-value in the text, whether it is at most 0.05."""
-    return [_is_significant(match) for match in _P_VALUE.finditer(text)]
+    return list(map(_is_significant, _P_VALUE.finditer(text))) if _may_hold_p_value(text) else []
+
+
+def _may_hold_p_value(text: str) -> bool:
+    """Whether it has one of the relations, which are much faster to look for."""
+    if "=" in text or "<" in text or ">" in text or not text.isascii():
+        return True
+    return " than" in text or bool(_OF_A_VALUE.search(text))
 
 
 def _is_significant(p_value: re.Match[str]) -> bool:
@@ -83,5 +91,12 @@ def _is_significant(p_value: re.Match[str]) -> bool:
 
 def sounds_like_result(sentence: str) -> bool:
     lowered = sentence.lower()
-    worded = any(cue in lowered for cue in _RESULT_CUES) and _RESULT_WORDING.search(lowered)
-    return bool(worded or _P_VALUE.search(sentence)) and not _ALPHA_LEVEL.search(lowered)
+    sounds = _is_worded_as_result(lowered) or significance(sentence)
+    return bool(sounds) and not _ALPHA_LEVEL.search(lowered)
+
+
+def _is_worded_as_result(lowered: str) -> bool:
+    for cue in _RESULT_CUES:
+        if cue in lowered and any(wording.search(lowered) for wording in _RESULT_WORDINGS):
+            return True
+    return bool(_RESULT_OPENING.match(lowered))

@@ -11,7 +11,7 @@ from trialcast.errors import InputError
 from trialcast.sources.cord19 import METADATA_FILE, read_cord19
 from trialcast.sources.jats import JATS_ROOTS, read_jats_set
 from trialcast.sources.markup import open_xml, reading, root_name
-from trialcast.sources.pubmed import PUBMED_ROOTS, read_pubmed
+from trialcast.sources.pubmed import PUBMED_ROOTS, IrregularXmlError, read_pubmed, split_pubmed
 
 _PUBMED_NAME = re.compile(r"(?:pubmed|medline)(\d\d)n(\d{4,})\.xml(?:\.gz)?", re.IGNORECASE)
 _MD5 = re.compile(rb"\b[0-9a-fA-F]{32}\b")
@@ -77,16 +77,29 @@ def read_records(path: Path, skipped: Counter[str] | None = None) -> Iterator[Ar
         if not (path / METADATA_FILE).is_file():
             raise InputError(f"{path}: the folder holds no literature; expected {_EXPECTED}")
         path = path / METADATA_FILE
-    checksum = path.with_name(f"{path.name}.md5")
-    if checksum.is_file():
-        with reading(path):
-            verify_md5(path, checksum.read_bytes())
+    _verify_if_listed(path)
     if path.suffix.lower() == ".csv":
         yield from read_cord19(path, skipped)
     elif _kind_of_xml(path) in PUBMED_ROOTS:
         yield from read_pubmed(path, skipped)
     else:
         yield from read_jats_set(path)
+
+
+def split_source(path: Path) -> Iterator[bytes]:
+    """A PubMed file in pieces for `parse_piece`. Any other source raises `IrregularXmlError`."""
+    if not path.is_file() or path.suffix.lower() == ".csv":
+        raise IrregularXmlError
+    _verify_if_listed(path)
+    with open_xml(path) as stream:
+        yield from split_pubmed(stream)
+
+
+def _verify_if_listed(path: Path) -> None:
+    checksum = path.with_name(f"{path.name}.md5")
+    if checksum.is_file():
+        with reading(path):
+            verify_md5(path, checksum.read_bytes())
 
 
 def _kind_of_xml(path: Path) -> str:

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from html.entities import html5
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from lxml import etree
 
+from trialcast.domain.sentences import single_spaced
 from trialcast.errors import InputError
 
 Element: TypeAlias = etree._Element
@@ -19,6 +20,13 @@ Element: TypeAlias = etree._Element
 MAX_RECORD_BYTES = 20 * 2**20
 _CHUNK_BYTES = 2**16
 _GZIP_MAGIC = b"\x1f\x8b"
+_OPTIONS: dict[str, Any] = {
+    "resolve_entities": False,
+    "load_dtd": False,
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
 
 _SET_APART = frozenset(
     {"p", "break", "br", "list-item", "title", "label", "term", "def", "td", "th", "disp-formula"}
@@ -78,18 +86,15 @@ def stream_elements(stream: BufferedIOBase, names: Sequence[str]) -> Iterator[El
             del parent[: parent.index(element)]
 
 
+def parse_whole(document: bytes) -> Element:
+    """Nearly twice as fast as streaming."""
+    return etree.fromstring(document, etree.XMLParser(**_OPTIONS))
+
+
 def _parse(
     stream: BufferedIOBase, event: Literal["start", "end"], tags: list[str] | None, chunk_bytes: int
 ) -> Iterator[Element]:
-    parser = etree.XMLPullParser(
-        [event],
-        tag=tags,
-        resolve_entities=False,
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
+    parser = etree.XMLPullParser([event], tag=tags, **_OPTIONS)
     pending = 0
     while chunk := stream.read(chunk_bytes):
         pending += len(chunk)
@@ -112,7 +117,7 @@ def local_name(element: Element) -> str:
 
 def plain_text(element: Element | None) -> str:
     """All the text in an element, on one line. A superscript is written `10^5`."""
-    return "" if element is None else " ".join(inner_text(element).split())
+    return "" if element is None else single_spaced(inner_text(element))
 
 
 def inner_text(element: Element) -> str:

@@ -1,9 +1,13 @@
 """PubMed XML: baseline and update files, EFetch replies, and the format before 2017."""
 
+import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -12,9 +16,11 @@ from trialcast.domain.sections import Passage, passage_sentences
 from trialcast.errors import InputError
 from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, partial_date
 from trialcast.sources.markup import (
+    MAX_RECORD_BYTES,
     Element,
     inner_text,
     open_xml,
+    parse_whole,
     plain_text,
     root_name,
     stream_elements,
@@ -22,17 +28,32 @@ from trialcast.sources.markup import (
 
 PUBMED_ROOTS = ("PubmedArticleSet", "MedlineCitationSet", "PubmedBookArticleSet", "PubmedArticle")
 _BOOK_RECORDS = ("PubmedBookArticle", "DeleteDocument")
-
+_Paths: TypeAlias = "dict[object, _Paths]"
 # Exact paths: comments, translations and reference lists hold elements of the same names.
-# One compiled query per record is several times faster than a `find` per field.
-_FIELDS = etree.XPath(
-    "PMID | Article/Journal/JournalIssue/PubDate | Article/ArticleTitle | Article/ArticleDate"
-    " | Article/Abstract/AbstractText | Article/ELocationID[@EIdType='doi'][not(@ValidYN='N')]"
-    " | OtherID[@Source='NLM'] | Article/PublicationTypeList/PublicationType[@UI='D016441']"
-    " | CommentsCorrectionsList/CommentsCorrections"
-    "[@RefType='RetractionIn' or @RefType='ExpressionOfConcernIn']"
-    " | ../PubmedData/ArticleIdList/ArticleId[@IdType='doi' or @IdType='pmc']"
+_CITATION: _Paths = {
+    "PMID": {},
+    "Article": {
+        "Journal": {"JournalIssue": {"PubDate": {}}},
+        "ArticleTitle": {},
+        "ArticleDate": {},
+        "Abstract": {"AbstractText": {}},
+        "ELocationID": {},
+        "PublicationTypeList": {"PublicationType": {}},
+    },
+    "OtherID": {},
+    "CommentsCorrectionsList": {"CommentsCorrections": {}},
+}
+_RECORD: _Paths = {"MedlineCitation": _CITATION, "PubmedData": {"ArticleIdList": {"ArticleId": {}}}}
+
+_PIECE_BYTES = 2**18
+_USUAL_START = re.compile(
+    rb"""(?:<\?xml[^>]*\?>)?\s*(?:<!DOCTYPE(?:"[^"]*"|[^"'\[>])*>)?\s*"""
+    rb"<(PubmedArticleSet|MedlineCitationSet)>"
 )
+
+
+class IrregularXmlError(Exception):
+    """The file cannot be read in pieces. Streaming it gives its records, or its fault."""
 
 
 def read_pubmed(path: Path, skipped: Counter[str] | None = None) -> Iterator[Article | Deletion]:
@@ -45,33 +66,85 @@ def parse_pubmed(
 ) -> Iterator[Article | Deletion]:
     """Every record in file order, repeats included. Damage raises when it is reached."""
     skipped = Counter() if skipped is None else skipped
+    given = 0
+    passed_over: Counter[str] = Counter()
+    try:
+        for piece in split_pubmed(stream):
+            records = parse_piece(piece, passed_over)
+            given += len(records)
+            yield from records
+    except IrregularXmlError:
+        stream.seek(0)
+        yield from islice(_streamed(stream, skipped), given, None)
+    else:
+        skipped.update(passed_over)
+
+
+def split_pubmed(stream: BufferedIOBase) -> Iterator[bytes]:
+    """Small documents for `parse_piece`, cut after a citation without parsing anything.
+
+    A cut in a wrong place, such as inside a comment, leaves a piece that is not well-formed.
+    """
+    try:
+        pending = stream.read(_PIECE_BYTES)
+        if not (start := _USUAL_START.match(pending)):
+            raise IrregularXmlError
+        boundary = f"</{_record_tags(start[1].decode())[0]}>".encode()
+        while more := stream.read(_PIECE_BYTES):
+            records, cut, rest = pending.rpartition(boundary)
+            if cut:
+                yield b"%b%b</%b>" % (records, cut, start[1])
+            elif len(rest) > MAX_RECORD_BYTES // 4:
+                raise IrregularXmlError
+            pending = b"".join((start[0] if cut else b"", rest, more))
+    except (OSError, EOFError, zlib.error):
+        raise IrregularXmlError from None
+    yield pending
+
+
+def parse_piece(piece: bytes, skipped: Counter[str]) -> list[Article | Deletion]:
+    try:
+        root = parse_whole(piece)
+        known = _record_tags(root.tag)
+        elements = list(root.iterdescendants(*(f"{{*}}{tag}" for tag in (*known, root.tag))))
+        if elements != list(root) or any(element.tag not in known for element in elements):
+            raise IrregularXmlError
+        return [record for element in elements for record in _records(element, skipped)]
+    except (etree.XMLSyntaxError, InputError):
+        raise IrregularXmlError from None
+
+
+def _streamed(stream: BufferedIOBase, skipped: Counter[str]) -> Iterator[Article | Deletion]:
     root = root_name(stream)
     if root not in PUBMED_ROOTS:
         raise InputError(f"is not PubMed XML: its root element is <{root}>")
-    citation_tag = "MedlineCitation" if root == "MedlineCitationSet" else "PubmedArticle"
-    known = (citation_tag, "DeleteCitation", *_BOOK_RECORDS)
+    known = _record_tags(root)
     for element in stream_elements(stream, (*known, root)):
         is_whole_set = element.tag not in known
         for passed in element if is_whole_set else element.itersiblings(preceding=True):
             if passed.tag not in known:
                 skipped["unknown kind of record"] += 1
-        if is_whole_set:
-            continue
-        if element.tag in _BOOK_RECORDS:
-            skipped["book record"] += 1
-            continue
-        records: list[Article | Deletion | None]
-        if element.tag == "DeleteCitation":
-            records = [_deletion(pmid) for pmid in element.iterchildren("PMID")]
-        elif element.tag == "MedlineCitation":
-            records = [_article(element)]
+        if not is_whole_set:
+            yield from _records(element, skipped)
+
+
+def _record_tags(root: str) -> tuple[str, ...]:
+    citation = "MedlineCitation" if root == "MedlineCitationSet" else "PubmedArticle"
+    return citation, "DeleteCitation", *_BOOK_RECORDS
+
+
+def _records(element: Element, skipped: Counter[str]) -> Iterator[Article | Deletion]:
+    if element.tag in _BOOK_RECORDS:
+        skipped["book record"] += 1
+        return
+    is_deletion = element.tag == "DeleteCitation"
+    for record in (
+        map(_deletion, element.iterchildren("PMID")) if is_deletion else [_article(element)]
+    ):
+        if record is None:
+            skipped["no valid PMID"] += 1
         else:
-            records = [_article(next(element.iterchildren("MedlineCitation"), element))]
-        for record in records:
-            if record is None:
-                skipped["no valid PMID"] += 1
-            else:
-                yield record
+            yield record
 
 
 def _deletion(element: Element) -> Deletion | None:
@@ -84,12 +157,27 @@ def _version(pmid: Element) -> int:
     return int(version) if version.isdecimal() and len(version) < 6 else 1
 
 
-def _article(citation: Element) -> Article | None:
+def _fields(parent: Element, wanted: _Paths, found: list[Element]) -> list[Element]:
+    """In document order. It is several times faster than XPath, or a `find` for each field."""
+    for child in parent:
+        if (inner := wanted.get(child.tag)) is not None:
+            if inner:
+                _fields(child, inner, found)
+            else:
+                found.append(child)
+    return found
+
+
+def _article(record: Element) -> Article | None:
     pmid = pmcid = doi = title = published = ""
     version = 1
     retracted = concern = False
     passages = []
-    for field in _FIELDS(citation):
+    is_bare = (
+        record.tag == "MedlineCitation"
+        or next(record.iterchildren("MedlineCitation"), None) is None
+    )
+    for field in _fields(record, _CITATION if is_bare else _RECORD, []):
         match field.tag:
             case "AbstractText":
                 label, category = field.get("Label", "").strip(), field.get("NlmCategory", "")
@@ -102,14 +190,18 @@ def _article(citation: Element) -> Article | None:
                 published = published or _date(field)
             case "ArticleId" if field.get("IdType") == "pmc":
                 pmcid = clean_pmcid(field.text or "")
-            case "OtherID" if (field.text or "").startswith("PMC"):
-                pmcid = clean_pmcid(field.text.split()[0])
-            case "ArticleId" | "ELocationID":
+            case "ArticleId" if field.get("IdType") == "doi":
                 doi = clean_doi(field.text or "") or doi
-            case "CommentsCorrections" if field.get("RefType") == "ExpressionOfConcernIn":
-                concern = True
-            case "CommentsCorrections" | "PublicationType":
-                retracted = True
+            case "ELocationID" if field.get("EIdType") == "doi" and field.get("ValidYN") != "N":
+                doi = clean_doi(field.text or "") or doi
+            case "OtherID" if field.get("Source") == "NLM" and (text := field.text):
+                pmcid = clean_pmcid(text.split()[0]) if text.startswith("PMC") else pmcid
+            case "PublicationType":
+                retracted |= field.get("UI") == "D016441"
+            case "CommentsCorrections":
+                link = field.get("RefType")
+                retracted |= link == "RetractionIn"
+                concern |= link == "ExpressionOfConcernIn"
     if not pmid:
         return None
     return Article(

@@ -1,11 +1,13 @@
 """`trialcast mine`, `ingest` and `miner`."""
 
+import json
 import logging
 import signal
 import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _PATHS = "PubMed XML (plain or gzip), JATS articles, CORD-19 releases, or folders of them."
+_EXAMPLE_FIELDS = "background sentence masked label direction reversed reversed_label".split()
 
 
 class _Tally:
@@ -59,22 +62,20 @@ def mine(
     as_json: JsonOption = False,
 ) -> None:
     """Print the examples in files, storing nothing."""
-    from trialcast.corpus.preview import mine_file
+    from trialcast.corpus.preview import write_examples
 
-    tally, examples = _Tally(), 0
-    dropped: Counter[str] = Counter()
-    skipped: Counter[str] = Counter()
-    for path in _find(paths, tally):
-        try:
-            for ids, example in mine_file(path, strict=strict, dropped=dropped, skipped=skipped):
-                _print_example(ids, example, as_json)
-                examples += 1
-            tally.done += 1
-        except InputError as error:
-            tally.fail(str(error))
+    tally = _Tally()
+    render = _example_as_json if as_json else partial(_example_as_text, bold=stdout.is_terminal)
+    totals = write_examples(
+        _find(paths, tally), sys.stdout, render, lambda error: tally.fail(str(error)), strict=strict
+    )
+    tally.done = totals.files
     if tally.done:
-        print_note(f"Examples: {examples:,}")
-        for what, counts in (("Sentences dropped", dropped), ("Records skipped", skipped)):
+        print_note(f"Examples: {totals.examples:,}")
+        for what, counts in (
+            ("Sentences dropped", totals.dropped),
+            ("Records skipped", totals.skipped),
+        ):
             if counts:
                 print_note(f"{what}: {_list(counts)}")
     tally.exit()
@@ -182,14 +183,15 @@ def _find(paths: list[Path], tally: _Tally) -> list[Path]:
     return find_sources(usable)
 
 
-def _print_example(ids: "ArticleIds", example: "Example", as_json: bool) -> None:
-    if as_json:
-        names = "background sentence masked label direction reversed reversed_label".split()
-        print_json({"pmid": ids.pmid, **{name: getattr(example, name) for name in names}})
-    else:
-        heading = f"{next(iter(ids.keys()), 'no id')}  {example.label} ({example.direction})"
-        stdout.print(printable(heading), style="bold", soft_wrap=True)
-        stdout.print(printable(f"  {example.sentence}\n  {example.masked}"), soft_wrap=True)
+def _example_as_json(ids: "ArticleIds", example: "Example") -> str:
+    fields = {name: getattr(example, name) for name in _EXAMPLE_FIELDS}
+    return json.dumps({"pmid": ids.pmid, **fields}) + "\n"
+
+
+def _example_as_text(ids: "ArticleIds", example: "Example", *, bold: bool) -> str:
+    heading = printable(f"{next(iter(ids.keys()), 'no id')}  {example.label} ({example.direction})")
+    lines = printable(f"\n  {example.sentence}\n  {example.masked}\n")
+    return (typer.style(heading, bold=True) if bold else heading) + lines
 
 
 def _report(outcomes: Iterable["Outcome"], tally: _Tally, as_json: bool) -> None:

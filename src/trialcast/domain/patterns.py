@@ -1,0 +1,23 @@
+"""Regular expressions that are run only on text that could match them."""
+
+import re
+from collections.abc import Iterable
+
+
+class Cued:
+    """Every match holds one of the cues, and looking for those is many times as fast."""
+
+    def __init__(self, pattern: str, cues: Iterable[str]) -> None:
+        self.pattern, self.cues = re.compile(pattern), tuple(cues)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        for cue in self.cues:
+            if cue in text:
+                return self.pattern.search(text)
+        return None
+
+    def matches(self, text: str) -> list[re.Match[str]]:
+        for cue in self.cues:
+            if cue in text:
+                return list(self.pattern.finditer(text))
+        return []
