@@ -1,4 +1,4 @@
-"""One file that holds all a run needs to carry on: weights, optimiser, position, random state."""
+"""One file that holds all a run needs to carry on: weights, optimiser and position."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,6 +16,8 @@ from trialcast.stores.blobs import replacing
 FORMAT = "1"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
+OptimiserState = dict[int, dict[str, Tensor]]
+
 
 @dataclass
 class Checkpoint:
@@ -26,7 +28,7 @@ class Checkpoint:
     step: int = 0
     # Weights that later stages need, such as those that each fine-tuning seed starts from.
     kept: dict[str, dict[str, Tensor]] = field(default_factory=dict)
-    _unapplied: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+    _optimiser_state: OptimiserState = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
@@ -48,22 +50,15 @@ class Checkpoint:
             group, name = key.split("/", 1)
             groups[group][name] = tensor.clone()
         network.load_state_dict(groups.pop("network"))
-        self._unapplied = {name: groups.pop(name, {}) for name in ("optimiser", "random")}
+        for key, tensor in groups.pop("optimiser", {}).items():
+            index, name = key.split("/")
+            self._optimiser_state.setdefault(int(index), {})[name] = tensor
         self.kept = dict(groups)
 
-    def resume_optimiser(self, optimiser: torch.optim.Optimizer) -> None:
-        """Restores the middle of a stage; does nothing at its start."""
-        saved, self._unapplied = self._unapplied, {}
-        if not self.step:
-            return
-        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        for key, tensor in saved["optimiser"].items():
-            index, name = key.split("/")
-            state[int(index)][name] = tensor
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-        torch.set_rng_state(saved["random"]["cpu"])
-        if "cuda" in saved["random"] and torch.cuda.is_available():
-            torch.cuda.set_rng_state(saved["random"]["cuda"])
+    def take_optimiser_state(self) -> OptimiserState:
+        """Of the stage that was stopped; empty for any later one."""
+        state, self._optimiser_state = self._optimiser_state, {}
+        return state
 
     def finish_stage(self, network: nn.Module) -> None:
         self.stage, self.step = self.stage + 1, 0
@@ -77,9 +72,6 @@ class Checkpoint:
                 for index, state in optimiser.state_dict()["state"].items()
                 for name, tensor in state.items()
             }
-            groups["random"] = {"cpu": torch.get_rng_state()}
-            if torch.cuda.is_available():
-                groups["random"]["cuda"] = torch.cuda.get_rng_state()
         tensors = {
             f"{group}/{name}": tensor.detach().cpu().contiguous()
             for group, members in groups.items()

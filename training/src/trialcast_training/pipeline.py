@@ -21,6 +21,7 @@ from trialcast.inference.terms import TERMS_FILE
 from trialcast.inference.word_model import WORDS_FILE
 from trialcast.stores.blobs import replacing
 from trialcast_training import network as networks
+from trialcast_training import processes
 from trialcast_training.calibrate import cross_fitted, fit_calibration, hit_rates
 from trialcast_training.checkpoint import Checkpoint
 from trialcast_training.export import export, restore
@@ -112,7 +113,8 @@ def fit(run: Run) -> tuple[Network, Encoder]:
         checkpoint_seconds=recipe.checkpoint_seconds,
     )
     resumed = f", from stage {checkpoint.stage + 1} step {checkpoint.step}"
-    console.print(f"Training on {trainer.device}{resumed if checkpoint.path.exists() else ''}")
+    devices = f"{processes.count()} x {processes.best_device()}"
+    console.print(f"Training on {devices}{resumed if checkpoint.path.exists() else ''}")
     if checkpoint.stage == 0:
         _pretrain(run, trainer, encoder)
         checkpoint.kept["pretrained"] = _weights(network)

@@ -1,5 +1,7 @@
 """`trialcast train`."""
 
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +36,25 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a new version. Run it again to resume after a stop."""
+    work = partial(_train, recipe, data, name, topic, promote=promote, as_json=as_json)
+    if "LOCAL_RANK" in os.environ:  # one of torchrun's processes
+        from trialcast_training.loop import follow
+        from trialcast_training.processes import run_together
+
+        run_together(work, follow)
+    else:
+        work()
+
+
+def _train(
+    recipe: str | None,
+    data: Path | None,
+    name: str,
+    topic: str | None,
+    *,
+    promote: bool,
+    as_json: bool,
+) -> None:
     from trialcast.stores.model_versions import READER_MODEL
     from trialcast.wiring import Backends
 
