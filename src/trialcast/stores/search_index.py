@@ -40,9 +40,11 @@ _frequencies = sa.Table(
 )
 
 _COLUMNS = "e.id, e.extract, e.published_by, e.sentence_terms, e.title_terms"
+# FTS5's rowid is the month of publication above 40 bits of id, so it can start from a date.
 _SQLITE_MATCH = sa.text(
-    f"SELECT {_COLUMNS} FROM search_text CROSS JOIN search_entries e ON e.id = search_text.rowid "
-    "WHERE search_text MATCH :query AND e.published_by <= :day "
+    f"SELECT {_COLUMNS} FROM search_text CROSS JOIN search_entries e "
+    "ON e.id = search_text.rowid & ((1 << 40) - 1) WHERE search_text MATCH :query "
+    "AND search_text.rowid < (:day / 100 + 1) << 40 AND e.published_by <= :day "
     "ORDER BY search_text.rowid DESC LIMIT :limit"
 )
 # An ORDER BY would fetch every match.
@@ -127,12 +129,13 @@ def _entries(connection: sa.Connection, articles: Sequence[Described]) -> list[E
     query = sa.select(*findings.c["id", "extract", "sentence"])
     query = query.where(among(connection, findings.c.extract, known))
     rows = []
-    for finding, extract, sentence in connection.execute(query.order_by(findings.c.id)):
+    for finding, extract, sentence in connection.execute(query):
         title, day = known[extract]
         terms = terms_of(sentence)
         others = [term for term in title if term not in terms]
         rows.append(Entry(finding, extract, day, " ".join(terms), " ".join(others)))
-    return rows
+    # FTS5 writes a new segment whenever a rowid is lower than the last.
+    return sorted(rows, key=lambda row: (row.published_by // 100, row.id))
 
 
 def _terms_in(rows: Sequence[Any]) -> list[str]:

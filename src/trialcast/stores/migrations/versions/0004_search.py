@@ -8,16 +8,17 @@ from trialcast.stores.search_index import Described, reindex
 revision = "0004"
 down_revision = "0003"
 
+_ROWID = "({0}.published_by / 100 << 40) + {0}.id"
+_TERMS = "{0}.sentence_terms || ' ' || {0}.title_terms"
+_NEW, _OLD = (f"{_ROWID}, {_TERMS}".format(row) for row in ("new", "old"))
 _SQLITE = (
     # Terms are split at spaces alone, and their positions are never asked for.
     "CREATE VIRTUAL TABLE search_text USING fts5("
     "terms, content='', tokenize='ascii', detail=none, columnsize=0)",
     "CREATE TRIGGER search_entry_added AFTER INSERT ON search_entries BEGIN "
-    "INSERT INTO search_text (rowid, terms) "
-    "VALUES (new.id, new.sentence_terms || ' ' || new.title_terms); END",
+    f"INSERT INTO search_text (rowid, terms) VALUES ({_NEW}); END",
     "CREATE TRIGGER search_entry_removed AFTER DELETE ON search_entries BEGIN "
-    "INSERT INTO search_text (search_text, rowid, terms) "
-    "VALUES ('delete', old.id, old.sentence_terms || ' ' || old.title_terms); END",
+    f"INSERT INTO search_text (search_text, rowid, terms) VALUES ('delete', {_OLD}); END",
 )
 _POSTGRES = (
     # Every search reads the whole list of pending entries, so it is kept short (in kB).
