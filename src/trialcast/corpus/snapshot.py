@@ -16,12 +16,13 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from trialcast.corpus.shards import EXAMPLE_FIELDS, example_of
-from trialcast.corpus.store import CURRENT_EXTRACTS, WATERMARK, HasCorpus, read_counters
+from trialcast.corpus.store import WATERMARK, HasCorpus, read_counters
 from trialcast.domain.articles import ArticleIds
 from trialcast.domain.examples import Example
 from trialcast.errors import InputError, NotFoundError
 from trialcast.stores import corpus_tables as tables
 from trialcast.stores.blobs import Blobs, get_bytes, put_bytes
+from trialcast.stores.bulk import among
 from trialcast.stores.parquet import Row, read_rows, write_rows
 
 FORMAT = 1
@@ -167,18 +168,22 @@ def _select_rows(
         .group_by(extract.shard)
         .order_by(sa.func.min(extract.id))
     )
-    current = sa.select(extract.id, extract.watermark, article.names, article.title)
     for shard in connection.scalars(oldest_first).all():
-        query = current.select_from(CURRENT_EXTRACTS).where(extract.shard == shard)
+        # Not a join, for which Postgres may read all the articles again for each shard.
+        in_shard = sa.select(extract.id, extract.watermark).where(extract.shard == shard)
+        watermarks = {found.id: found.watermark for found in connection.execute(in_shard)}
+        current = sa.select(article.extract, article.names, article.title).where(
+            among(connection, article.extract, watermarks)
+        )
         wanted = {
-            found.id: found
-            for found in connection.execute(query)
+            found.extract: found
+            for found in connection.execute(current)
             if excluded.isdisjoint(found.names.split("\n"))
         }
         for row in read_rows(blobs, shard) if wanted else ():
             found = wanted.get(row["extract"])
             if found and (not words or words <= _words(f"{found.title} {row['background']}")):
-                yield row | {"watermark": found.watermark, "names": found.names}
+                yield row | {"watermark": watermarks[found.extract], "names": found.names}
 
 
 def _words(text: str) -> set[str]:
