@@ -1,14 +1,14 @@
 """Writes PubMed files of any size. Every citation is a trial with an abstract.
 
 The text is invented, or drawn from real PubMed files. Either way each citation gets the authors,
-MeSH terms and references that make up most of a real record's bytes.
+MeSH terms and references that make up most of a real record's bytes. Later PMIDs have later dates.
 """
 
 import argparse
 import gzip
 import random
 from collections.abc import Iterable, Iterator
-from itertools import count, cycle, groupby, islice
+from itertools import count, cycle, groupby
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
@@ -67,10 +67,17 @@ def write_citations(path: Path, pmids: Iterable[int], supply: Iterator[Text]) ->
     return path
 
 
-def write_baseline(folder: Path, citations: int, per_file: int, supply: Iterator[Text]) -> None:
-    pmids = iter(range(1, citations + 1))
-    for number in range(1, -(-citations // per_file) + 1):
-        write_citations(folder / f"pubmed26n{number:04}.xml.gz", islice(pmids, per_file), supply)
+def write_baseline(
+    folder: Path, pmids: range, per_file: int, supply: Iterator[Text], first_number: int = 1
+) -> list[Path]:
+    return [
+        write_citations(folder / f"pubmed26n{number:04}.xml.gz", pmids[start:][:per_file], supply)
+        for number, start in enumerate(range(0, len(pmids), per_file), first_number)
+    ]
+
+
+def year_of(pmid: int) -> int:
+    return min(1975 + pmid // 20_000, 2025)
 
 
 def _real(article: Article) -> Text:
@@ -80,11 +87,16 @@ def _real(article: Article) -> Text:
 
 def _invented(seed: int) -> Text:
     chance = random.Random(seed)
-    drug = chance.choice(_DRUGS)
+
+    def word(stem: str, kinds: int) -> str:
+        # As unevenly common as real words, by Zipf's law.
+        return f"{stem}{int(kinds ** chance.random())}x"
+
+    drug, disease = word(chance.choice(_DRUGS), 2_000), word("disease", 20_000)
     results = [
         finding.format(
             drug=drug,
-            outcome=chance.choice(_OUTCOMES),
+            outcome=f"{word('scale', 50_000)} {chance.choice(_OUTCOMES)}",
             a=chance.randrange(100, 500) / 10,
             b=chance.randrange(500, 900) / 10,
             n=chance.randrange(1, 5),
@@ -96,7 +108,7 @@ def _invented(seed: int) -> Text:
         "or matching placebo once daily for twelve weeks. Patients, carers and assessors were "
         "masked to the allocation. The analysis was by intention to treat."
     )
-    return f"A randomised, double-blind trial of {drug}", [
+    return f"A randomised, double-blind trial of {drug} for {disease}", [
         ("BACKGROUND", f"The disease is common and disabling. We tested whether {drug} helps."),
         ("METHODS", methods),
         ("RESULTS", " ".join(results)),
@@ -112,8 +124,9 @@ def _citation(pmid: int, text: Text) -> str:
     )
     return (
         f'<PubmedArticle><MedlineCitation><PMID Version="1">{pmid}</PMID><Article><Journal>'
-        "<JournalIssue><PubDate><Year>2020</Year><Month>Mar</Month></PubDate></JournalIssue>"
-        f"</Journal><ArticleTitle>{escape(title)}</ArticleTitle><Abstract>{abstract}</Abstract>"
+        f"<JournalIssue><PubDate><Year>{year_of(pmid)}</Year><Month>{pmid % 12 + 1}</Month>"
+        f"</PubDate></JournalIssue></Journal><ArticleTitle>{escape(title)}</ArticleTitle>"
+        f"<Abstract>{abstract}</Abstract>"
         f"<AuthorList>{_AUTHORS}</AuthorList></Article><MeshHeadingList>{_MESH}</MeshHeadingList>"
         f'</MedlineCitation><PubmedData><ArticleIdList><ArticleId IdType="doi">10.5555/{pmid}'
         f"</ArticleId></ArticleIdList><ReferenceList>{_REFERENCES}</ReferenceList></PubmedData>"
