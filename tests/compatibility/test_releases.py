@@ -1,0 +1,132 @@
+"""Each frozen release: its programs still work, and what it stored opens whole."""
+
+import json
+import shutil
+import subprocess
+from base64 import b64decode
+from importlib.metadata import version
+
+import pytest
+from google.protobuf import text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from localcluster import install
+from tests.compatibility import stored
+from tests.compatibility.freeze import RELEASES
+from tests.compatibility.interface import (
+    breaks,
+    current_interface,
+    current_protos,
+    interface_of_protos,
+)
+from tests.support.corpus import add, backends_for, contents, outcomes, running_miner, trial
+from trialcast.corpus.search import search
+from trialcast.domain.evidence import Query
+from trialcast.inference.forecaster import Forecaster
+from trialcast.inference.manifest import Manifest
+
+
+@pytest.fixture(params=sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def assert_holds(seen, frozen, place="all"):
+    """A later release may show more fields."""
+    if isinstance(frozen, dict):
+        for name, value in frozen.items():
+            assert_holds(seen[name], value, f"{place}.{name}")
+    elif isinstance(frozen, list):
+        assert len(seen) == len(frozen), place
+        for pair in zip(seen, frozen, strict=True):
+            assert_holds(*pair, place)
+    elif isinstance(frozen, float):
+        assert seen == pytest.approx(frozen, abs=1e-3), place
+    else:
+        assert seen == frozen, place
+
+
+def assert_whole_and_usable(backends, frozen):
+    assert all(frozen.values())
+    assert_holds(stored.observe(backends), frozen)
+    assert outcomes(backends) == ["Nausea", "Pain", "Pain at rest"]
+
+    assert all(outcome.already_applied for outcome in stored.add_files(backends))
+    add(backends, trial(4, "Fever"))  # the feed deleted it
+    add(backends, trial(2, "Rash"), trial(5, "Gout"), number=(26, 3))
+    assert outcomes(backends) == ["Gout", "Pain", "Pain at rest", "Rash"]
+    found = search(backends.database, Query("nausea rash gout"))
+    assert sorted(one.pmid for one in found) == ["2", "5"]
+
+
+def test_this_release_is_frozen():
+    assert (RELEASES / version("trialcast")).is_dir(), "see docs/compatibility.md"
+
+
+def test_python_names_commands_and_routes_are_still_there(release):
+    assert breaks(read_json(release / "interface.json"), current_interface()) == []
+
+
+def test_the_protos_still_have_every_field_and_call(release):
+    frozen = text_format.Parse((release / "protos.txtpb").read_text(), FileDescriptorSet())
+    before = interface_of_protos(frozen)
+    assert "PredictTrial" in before["trialcast.v1.TrialService"]
+    assert breaks(before, interface_of_protos(current_protos())) == []
+
+
+@pytest.mark.parametrize(
+    ("members", "is_broken"),
+    [
+        ({"a": "argument 1, required", "b": "keyword, default 2"}, False),
+        ({"a": "argument 1, default 0"}, False),
+        ({"a": "argument 1, required", "b": "keyword, required"}, True),
+        ({"a": "argument 12, default 0"}, True),
+        ({}, True),
+        (None, True),
+    ],
+)
+def test_only_additions_and_relaxations_pass(members, is_broken):
+    assert bool(breaks({"f()": {"a": "argument 1, required"}}, {"f()": members})) == is_broken
+
+
+def test_an_embedded_home_opens(release, trialcast_home):
+    shutil.copytree(release / "home", trialcast_home, dirs_exist_ok=True)
+    with backends_for({}) as backends:
+        assert_whole_and_usable(backends, read_json(release / "home.json"))
+
+
+def test_a_postgres_dump_and_its_bucket_open(release, stores_env):
+    flags = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file", release / "postgres.sql"]
+    address = stores_env["TRIALCAST_DATABASE_URL"]
+    subprocess.run([install.stores() / "psql", *flags, address], check=True)
+    with backends_for(stores_env) as backends:
+        for path in filter(lambda path: path.is_file(), (release / "bucket").rglob("*")):
+            backends.blobs.put(path.relative_to(release / "bucket").as_posix(), path)
+        assert_whole_and_usable(backends, read_json(release / "postgres.json"))
+
+
+def test_messages_left_in_kafka_are_mined(release, cluster_env, wait_until):
+    with backends_for(cluster_env) as streamed, backends_for({}) as embedded:
+        for message in read_json(release / "kafka.json"):
+            streamed.sink.send(message["key"], b64decode(message["value"]))
+        streamed.sink.flush()
+        with running_miner(streamed):
+            wait_until(lambda: not any(streamed.sink.lag().values()), "the miner")
+        assert streamed.topics.dead_letter_count() == 0
+        assert outcomes(streamed) == ["Nausea", "Pain"]
+        stored.add_files(embedded)
+        assert contents(streamed) == contents(embedded)
+
+
+def test_a_model_folder_gives_the_same_forecast(release):
+    frozen, folder = read_json(release / "home.json")["forecast"], release / "model"
+    manifest = Manifest.read(folder)
+    manifest.verify(folder)
+    assert_holds(manifest.model_dump(mode="json"), read_json(folder / "manifest.json"))
+    (forecast,) = Forecaster(folder).forecast([stored.PROPOSAL])
+    probabilities = [forecast.p_lower, forecast.p_no_difference, forecast.p_higher]
+    assert_holds(probabilities, frozen["probabilities"])
