@@ -15,6 +15,7 @@ from tests.support.corpus import (
 )
 from trialcast.corpus import messages
 from trialcast.domain.articles import Deletion, Part, Sentence
+from trialcast.errors import NotFoundError
 from trialcast.stores import kafka_sink
 from trialcast.v1.articles_pb2 import ArticleRevision, SourcePlace
 
@@ -104,3 +105,9 @@ def test_malformed_messages_wait_as_dead_letters_until_replayed(cluster_env, set
         settle(backends)
         assert outcomes(backends) == ["Fever", "Pain"]
         assert backends.topics.dead_letter_count() == 4
+
+        noise, *others = backends.dead_letters.waiting()
+        with pytest.raises(NotFoundError, match="no dead letter 9:9"):
+            backends.dead_letters.discard({noise.origin, "9:9"})
+        assert backends.dead_letters.discard({noise.origin}) == 1
+        assert list(backends.dead_letters.waiting()) == others

@@ -1,11 +1,11 @@
-"""`mine`, `ingest`, `status`, `miner`, `dead-letters` and `migrate`, run as a user would."""
+"""The commands that fill, show and tend the corpus, run as a user would."""
 
 import json
 import subprocess
 
 import pytest
 
-from tests.support.corpus import backends_for, contents, finding, running_miner
+from tests.support.corpus import add, backends_for, contents, finding, running_miner, trial
 from tests.support.literature import (
     pubmed_article,
     pubmed_deletion,
@@ -126,6 +126,16 @@ def test_the_same_files_give_the_same_corpus_streamed_as_embedded(library, clust
         assert contents(streamed)["articles"] == 3
 
 
+def test_compact_merges_the_shards_of_an_embedded_home(trialcast_home):
+    with backends_for({}) as backends:
+        for pmid in (1, 2, 3):
+            add(backends, trial(pmid))
+        before = contents(backends)
+        assert "3 before, 1 now" in run("compact").stdout
+        assert len(list(trialcast_home.glob("blobs/shards/*"))) == 1
+        assert contents(backends) == before
+
+
 @pytest.mark.slow
 def test_an_operator_sees_lag_and_dead_letters_and_stops_a_miner(
     library, cluster_env, export, start_trialcast, wait_until
@@ -139,12 +149,16 @@ def test_an_operator_sees_lag_and_dead_letters_and_stops_a_miner(
         (waiting,) = rows(run("status", "--json"))
         assert (waiting["lag"], waiting["articles"], len(waiting["partition_lag"])) == (10, 0, 6)
 
+        streamed.sink.send("hopeless", b"")
+        streamed.sink.flush()
         miner = start_trialcast("miner")
         wait_until(lambda: not any(streamed.sink.lag().values()), watching=[miner])
     miner.stop()
     assert miner.wait() == 0
 
-    assert [row["key"] for row in rows(run("dead-letters", "list", "--json"))] == ["stray"]
+    origins = {row["key"]: row["origin"] for row in rows(run("dead-letters", "list", "--json"))}
+    assert origins.keys() == {"stray", "hopeless"}
+    assert rows(run("dead-letters", "discard", origins["hopeless"], "--json")) == [{"discarded": 1}]
     assert rows(run("dead-letters", "replay", "--json")) == [{"replayed": 1}]
     (after,) = rows(run("status", "--json"))
     assert (after["lag"], after["dead_letters"], after["examples"]) == (1, 0, 3)

@@ -1,12 +1,13 @@
 """The messages that a miner could not read, each kept with the reason."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
 from contextlib import closing
 from dataclasses import dataclass
 
 from kafka import OffsetAndMetadata, TopicPartition
 
-from trialcast.errors import UnavailableError
+from trialcast.errors import NotFoundError, UnavailableError
 from trialcast.stores.blobs import Blobs
 from trialcast.stores.kafka_sink import KafkaSink
 from trialcast.stores.kafka_topics import TIMEOUT_MS, Topics
@@ -36,7 +37,7 @@ class DeadLetters:
             sink.flush()
 
     def waiting(self) -> Iterator[DeadLetter]:
-        """Those not yet replayed, oldest first."""
+        """Those not yet replayed or discarded, oldest first."""
         return self._read(self._unread())
 
     def replay(self) -> int:
@@ -47,15 +48,31 @@ class DeadLetters:
                 sink.send(letter.key, letter.message)
                 count += 1
             sink.flush()
-        if count:
-            ends = {p: OffsetAndMetadata(offsets.stop, "", -1) for p, offsets in unread.items()}
+        self._mark_read(unread)
+        return count
+
+    def discard(self, origins: Set[str]) -> int:
+        """Gives up on those from these origins, or on none if one of them is not waiting."""
+        unread = self._unread()
+        waiting = Counter(letter.origin for letter in self._read(unread))
+        if missing := origins - waiting.keys():
+            raise NotFoundError(
+                f"there is no dead letter {min(missing)}: see `trialcast dead-letters list`"
+            )
+        # Kafka keeps only how far a topic is read, so the others go to its end.
+        self.add(letter for letter in self._read(unread) if letter.origin not in origins)
+        self._mark_read(unread)
+        return sum(waiting[origin] for origin in origins)
+
+    def _mark_read(self, unread: dict[TopicPartition, range]) -> None:
+        topics = self._topics
+        if ends := {p: OffsetAndMetadata(offsets.stop, "", -1) for p, offsets in unread.items()}:
             with (
                 topics.translating_errors(),
                 closing(topics.consumer(topics.replayers)) as consumer,
             ):
                 consumer.assign(list(ends))
                 consumer.commit(ends, TIMEOUT_MS)
-        return count
 
     def _unread(self) -> dict[TopicPartition, range]:
         unread = self._topics.unread(self._topics.dead_letters, self._topics.replayers)

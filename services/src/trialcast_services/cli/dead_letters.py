@@ -1,5 +1,7 @@
 """`trialcast dead-letters`."""
 
+from typing import Annotated
+
 import typer
 
 from trialcast_services.cli.output import JsonOption, print_json, print_note, printable, stdout
@@ -11,7 +13,7 @@ app.add_typer(commands, name="dead-letters")
 
 @commands.command("list")
 def list_waiting(as_json: JsonOption = False) -> None:
-    """List those not yet replayed, each with its place in the article topic and the reason."""
+    """List those that wait, each with its place in the article topic and the reason."""
     from trialcast.wiring import Backends
 
     count = 0
@@ -38,3 +40,21 @@ def replay(as_json: JsonOption = False) -> None:
         print_json({"replayed": count})
     else:
         stdout.print(f"Replayed: {count:,}")
+
+
+@commands.command()
+def discard(
+    origins: Annotated[
+        list[str], typer.Argument(metavar="ORIGIN...", help="As `list` shows it, such as 3:1207.")
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Give up on messages that can never be read. What they hold stays out of the corpus."""
+    from trialcast.wiring import Backends
+
+    with Backends() as backends:
+        count = backends.dead_letters.discard(set(origins))
+    if as_json:
+        print_json({"discarded": count})
+    else:
+        stdout.print(f"Discarded: {count:,}")

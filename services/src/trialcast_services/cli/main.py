@@ -8,6 +8,7 @@ import typer
 
 from trialcast_services.cli import (
     backup,
+    compact,
     corpus,
     data,
     dead_letters,
@@ -47,6 +48,7 @@ for _module in (
     data,
     models,
     scheduler,
+    compact,
     dead_letters,
     exporter,
     migrate,
