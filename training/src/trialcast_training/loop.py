@@ -30,7 +30,7 @@ from trialcast_training.recipe import Stage
 _WIDTH_STEP = 4
 
 
-def _has_fast_bf16(device: torch.device) -> bool:
+def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
@@ -46,7 +46,7 @@ def representations(network: Network, rows: Sequence[Row], padding: int) -> Tens
     """The trained network's reading of each row, in order."""
     device = next(network.parameters()).device
     by_length = sorted(range(len(rows)), key=lambda index: len(rows[index].ids))
-    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, _has_fast_bf16(device)):
+    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, has_fast_bf16(device)):
         parts = [
             network.represent(
                 **tensors_of([rows[i] for i in by_length[s : s + 64]], padding, device)
@@ -130,7 +130,7 @@ class _Learner:
         state = self.optimiser.state_dict() | {"state": start.optimiser_state}
         self.optimiser.load_state_dict(state)
         self._summed_loss: nn.Module = _SummedLoss(
-            network, start.bf16 and _has_fast_bf16(self._device)
+            network, start.bf16 and has_fast_bf16(self._device)
         )
         if processes.count() > 1:
             self._summed_loss = DistributedDataParallel(self._summed_loss)
