@@ -1,13 +1,9 @@
 """The examples in files, as the corpus would hold them, with nothing stored."""
 
-import multiprocessing
-import os
-import signal
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -15,6 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import IO, TypeAlias
 
+from trialcast.corpus.parallel import parallel_map, usable_cores
 from trialcast.corpus.records import LAST_POSITION, Kind, Record, State, choose
 from trialcast.domain.articles import Article, ArticleIds, Deletion
 from trialcast.domain.examples import Example
@@ -53,8 +50,9 @@ def write_examples(
     """A file that fails writes nothing. PubMed is mined on every core, so `render` is pickled."""
     totals = Totals()
     mine = partial(_mine, render, strict)
-    with ExitStack() as stack:
-        results = _mapper(paths, stack)(partial(_mine_piece, mine), _pieces(paths))
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    workers = min(usable_cores(), _MOST_WORKERS) if size > _BYTES_WORTH_WORKERS else 1
+    with closing(parallel_map(partial(_mine_piece, mine), _pieces(paths), workers)) as results:
         for path, pieces in groupby(results, key=itemgetter(0)):
             skipped: Counter[str] = Counter()
             try:
@@ -68,19 +66,6 @@ def write_examples(
             else:
                 totals.skipped.update(skipped)
     return totals
-
-
-def _mapper(
-    paths: Sequence[Path], stack: ExitStack
-) -> Callable[..., Iterator[tuple[Path, _Piece]]]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    size = sum(path.stat().st_size for path in paths if path.is_file())
-    if cores == 1 or size < _BYTES_WORTH_WORKERS:
-        return map
-    # Ctrl-C reaches the workers too, but is for this process to handle.
-    ignore_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = multiprocessing.Pool(min(cores, _MOST_WORKERS), ignore_interrupts)
-    return stack.enter_context(pool).imap
 
 
 def _pieces(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes | None]]:

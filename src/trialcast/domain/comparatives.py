@@ -43,10 +43,11 @@ _CUES = frozenset(_DIRECTED) | words.EQUALITY_WORDS
 _LETTERS_ONLY = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
 _WHOLE_WORD = re.compile(r"(?<![\w-])[a-z]+(?![\w-])")
 _NAMING = re.compile(words.NAMING_USES)
-_NAMING_AFTER = re.compile(
+_NAMING_AFTER = Cued(
     r"(?:\b(?:hours?|days?|weeks?|months?|years?|minutes|reported|described) (?=later|earlier)"
     r"|\bno (?=longer(?! than| in | with ))|\bor (?=more|less|greater|higher|lower|older|younger"
-    r"|longer|better|worse|fewer))\w+$"
+    r"|longer|better|worse|fewer))\w+$",
+    (" later", " earlier", "no longer", "or "),
 )
 _DEGREE = (
     r"(?:(?!only|daily|weekly|monthly|elderly|family|early|anomaly|supply|\w*megaly)[a-z]{2,20}ly"
@@ -60,10 +61,11 @@ _DEGREE_ENDINGS = tuple(
     "modest small large fold times twice % , and but".split()
 )
 _DEGREE_AFTER = re.compile(r"(?: statistically)? (?:significantly|markedly|substantially|slightly)")
-_NEGATION_BEFORE = re.compile(
+_NEGATION_BEFORE = Cued(
     r"(?:\b(?:(?:did|does|do) not|not|no|never|failed to|without(?: an?| any)?)|\b\w+n['’]t) "
     r"(?:(?:associated with|result in|lead to|show|have|produce|cause|experience) "
-    r"(?:an? |any )?)?$"
+    r"(?:an? |any )?)?$",
+    ("no ", "not ", "never ", "failed to ", "without ", "n't ", "n’t "),
 )
 _LINK = Cued(
     r"\b(?:than|(?:as |when |if )?compared (?:with|to)|in comparison (?:with|to)|relative to"
@@ -154,10 +156,10 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     if not (cues := _cues_in(sentence)):
         return Dropped.NO_COMPARISON
     text = without_asides(sentence)
-    if not strict:
+    lowered = _lowered(text)
+    if not strict and ("compar" in lowered or "relative to" in lowered):
         text = _with_reference_last(text)
-    # Lower-casing must keep every offset, which "İ" would not.
-    lowered = text.replace("İ", "I").lower()
+        lowered = _lowered(text)
     found = _Reading(sentence, lowered, cues, strict).comparison()
     if isinstance(found, Dropped):
         return found
@@ -167,8 +169,12 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     return Comparison(text, label, tuple(sorted(spans)))
 
 
+def _lowered(text: str) -> str:
+    return text.replace("İ", "I").lower()  # the one letter whose small form would shift offsets
+
+
 def _cues_in(text: str) -> frozenset[str]:
-    letters = text.lower().encode("ascii", "replace").translate(_LETTERS_ONLY)
+    letters = _lowered(text).encode("ascii", "replace").translate(_LETTERS_ONLY)
     return _CUES.intersection(letters.decode().split())
 
 
@@ -229,7 +235,7 @@ class _Reading:
         if self.cues <= words.EQUALITY_WORDS:
             return []
         found = []
-        for cue in _cues_in(self.text) if "İ" in self.sentence else self.cues:
+        for cue in self.cues:
             start = self.text.find(cue) if cue in known else -1
             while start >= 0:
                 word = _WHOLE_WORD.match(self.text, start)
@@ -246,7 +252,7 @@ class _Reading:
         return bool(
             _NAMING.match(self.text, start)
             or (self.text.endswith("the ", 0, start) and _NAMING.match(self.text, start - 4))
-            or _NAMING_AFTER.search(self.text, max(start - 12, 0), end)
+            or _NAMING_AFTER.search_between(self.text, start - 12, end)
         )
 
     def _widened(self, word: re.Match[str], label: str) -> _Phrase:
@@ -257,7 +263,7 @@ class _Reading:
             start = degree.start()
         if degree := _DEGREE_AFTER.match(self.text, end):
             end = degree.end()
-        if negation := _NEGATION_BEFORE.search(self.text, max(start - 40, 0), start):
+        if negation := _NEGATION_BEFORE.search_between(self.text, start - 40, start):
             return _Phrase("NODIFF", (negation.start(), end), negated=True)
         return _Phrase(label, (start, end))
 

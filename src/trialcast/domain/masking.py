@@ -18,8 +18,10 @@ def mask(comparison: Comparison) -> str:
         pieces.append(comparison.text[position:start])
         position = max(position, end)
     pieces.append(comparison.text[position:])
-    masked = without_numbers(_VERDICT.sub(" ", f" {MASK} ".join(pieces)))
-    return _ADJACENT_MASKS.sub(MASK, masked)
+    masked = f" {MASK} ".join(pieces)
+    if "significant" in (lowered := masked.lower()) or "respectively" in lowered:
+        masked = _VERDICT.sub(" ", masked)
+    return _ADJACENT_MASKS.sub(MASK, without_numbers(masked))
 
 
 def reverse(masked: str) -> str:

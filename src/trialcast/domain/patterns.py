@@ -16,6 +16,13 @@ class Cued:
                 return self.pattern.search(text)
         return None
 
+    def search_between(self, text: str, start: int, end: int) -> re.Match[str] | None:
+        window = text[start:end] if start > 0 else text[:end]
+        for cue in self.cues:
+            if cue in window:
+                return self.pattern.search(text, start, end)
+        return None
+
     def matches(self, text: str) -> list[re.Match[str]]:
         for cue in self.cues:
             if cue in text:

@@ -27,6 +27,7 @@ _ESTIMATE = re.compile(
 )
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:.](?: |$))")
 _PUNCTUATION_RUN = re.compile(r"[,;:](?=[,;:.])")
+_MARKS_AS_STOPS = bytes.maketrans(b",;:", b"...")
 _RESULT_WORDINGS = (
     Cued(r"\d ?%(?: ?(?:ci\b|confidence)|\)? (?:vs\b|versus|compared))", ["%"]),
     Cued(r"\b(?:odds|hazard|risk) ratio[ ,:=(\[]+(?:of )?[\d.]", [" ratio"]),
@@ -41,7 +42,7 @@ _RESULT_WORDINGS = (
         ["we found", "results "],
     ),
 )
-_RESULT_CUES = tuple(cue for wording in _RESULT_WORDINGS for cue in wording.cues)
+_RESULT_CUES = tuple((cue, wording.pattern) for wording in _RESULT_WORDINGS for cue in wording.cues)
 _RESULT_OPENING = re.compile(r"(?:results?|findings|conclusions?) ?:|in conclusion|we conclude")
 _ALPHA_LEVEL = re.compile(r"\bconsidered\b|\bset at\b|\bpower\b|\balpha\b")
 
@@ -66,8 +67,14 @@ def without_numbers(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Closes the gaps that a removal leaves."""
-    text = _SPACE_BEFORE_PUNCTUATION.sub("", single_spaced(text))
-    return _PUNCTUATION_RUN.sub("", text).strip(" ,;:")
+    text = single_spaced(text)
+    # Most texts have no gap, which is quick to see when every mark looks the same.
+    outline = text.encode("ascii", "replace").translate(_MARKS_AS_STOPS)
+    if b" ." in outline:
+        text = _SPACE_BEFORE_PUNCTUATION.sub("", text)
+    if b".." in outline or b". ." in outline:
+        text = _PUNCTUATION_RUN.sub("", text)
+    return text.strip(" ,;:")
 
 
 def significance(text: str) -> list[bool]:
@@ -96,7 +103,7 @@ def sounds_like_result(sentence: str) -> bool:
 
 
 def _is_worded_as_result(lowered: str) -> bool:
-    for cue in _RESULT_CUES:
-        if cue in lowered and any(wording.search(lowered) for wording in _RESULT_WORDINGS):
+    for cue, wording in _RESULT_CUES:
+        if cue in lowered and wording.search(lowered):
             return True
     return bool(_RESULT_OPENING.match(lowered))

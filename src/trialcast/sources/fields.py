@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import lru_cache
 
 _PMID = re.compile(r"0*([1-9][0-9]{0,9})(?:\.0+)?")
 _PMCID = re.compile(r"(?:PMC)?([1-9][0-9]{0,9})(?:\.[0-9]+)?", re.IGNORECASE)
@@ -31,6 +32,7 @@ def clean_doi(text: str) -> str:
     return match[0].lower() if match else ""
 
 
+@lru_cache(maxsize=4096)
 def partial_date(year: str, month: str = "", day: str = "") -> str:
     """YYYY-MM-DD, cut at the first piece that is missing or impossible."""
     found = _YEAR.search(year)

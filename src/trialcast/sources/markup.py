@@ -1,8 +1,6 @@
 """XML that is parsed with nothing fetched or expanded, and its inline markup as plain text."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html.entities import html5
@@ -10,6 +8,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from isal import igzip, isal_zlib
 from lxml import etree
 
 from trialcast.domain.sentences import single_spaced
@@ -48,7 +47,7 @@ def reading(name: object) -> Iterator[None]:
         raise InputError(f"{name}: no such file") from None
     except EOFError:
         raise InputError(f"{name}: the compressed file is cut off; download it again") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:
         raise InputError(f"{name}: the gzip is damaged ({error}); download it again") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
@@ -67,7 +66,7 @@ def open_xml(path: Path) -> Iterator[BufferedIOBase]:
         start = file.peek(2)
         if not start:
             raise InputError("the file is empty")
-        yield gzip.GzipFile(fileobj=file) if start.startswith(_GZIP_MAGIC) else file
+        yield igzip.GzipFile(fileobj=file) if start.startswith(_GZIP_MAGIC) else file
 
 
 def root_name(stream: BufferedIOBase) -> str:

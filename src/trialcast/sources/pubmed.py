@@ -1,7 +1,6 @@
 """PubMed XML: baseline and update files, EFetch replies, and the format before 2017."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -9,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
+from isal import isal_zlib
 from lxml import etree
 
 from trialcast.domain.articles import Article, ArticleIds, Deletion
@@ -45,7 +45,7 @@ _CITATION: _Paths = {
 }
 _RECORD: _Paths = {"MedlineCitation": _CITATION, "PubmedData": {"ArticleIdList": {"ArticleId": {}}}}
 
-_PIECE_BYTES = 2**18
+PIECE_BYTES = 2**19
 _USUAL_START = re.compile(
     rb"""(?:<\?xml[^>]*\?>)?\s*(?:<!DOCTYPE(?:"[^"]*"|[^"'\[>])*>)?\s*"""
     rb"<(PubmedArticleSet|MedlineCitationSet)>"
@@ -86,18 +86,18 @@ def split_pubmed(stream: BufferedIOBase) -> Iterator[bytes]:
     A cut in a wrong place, such as inside a comment, leaves a piece that is not well-formed.
     """
     try:
-        pending = stream.read(_PIECE_BYTES)
+        pending = stream.read(PIECE_BYTES)
         if not (start := _USUAL_START.match(pending)):
             raise IrregularXmlError
         boundary = f"</{_record_tags(start[1].decode())[0]}>".encode()
-        while more := stream.read(_PIECE_BYTES):
+        while more := stream.read(PIECE_BYTES):
             records, cut, rest = pending.rpartition(boundary)
             if cut:
                 yield b"%b%b</%b>" % (records, cut, start[1])
             elif len(rest) > MAX_RECORD_BYTES // 4:
                 raise IrregularXmlError
             pending = b"".join((start[0] if cut else b"", rest, more))
-    except (OSError, EOFError, zlib.error):
+    except (OSError, EOFError, isal_zlib.error):
         raise IrregularXmlError from None
     yield pending
 
