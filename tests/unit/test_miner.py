@@ -217,3 +217,9 @@ def test_full_text_is_mined_once_a_sentence_and_stays_out_of_the_background():
         ("LONGER", "Pain is common."),
     ]
     assert dropped == {"background": 1, "no_comparison": 1, "repeated": 1, "table_row": 1}
+
+
+@pytest.mark.parametrize("p_value", ["P (two-sided) = NS", "P=[a] [b] NS", "P=0.5P=NS"])
+def test_a_p_value_that_a_removal_joins_together_is_removed_too(p_value):
+    example = mine(f"Zentamab did not affect weight {p_value} relative to placebo.")
+    assert example.masked == "Zentamab [MASK] weight [MASK] placebo."

@@ -62,7 +62,11 @@ def without_asides(text: str) -> str:
 
 
 def without_numbers(text: str) -> str:
-    return tidy(_QUANTITY.sub(" ", _ESTIMATE.sub(" ", text)))
+    text = tidy(_QUANTITY.sub(" ", _ESTIMATE.sub(" ", text)))
+    # A removal can bring the halves of a p-value together, as in "P (two-sided) = NS".
+    while significance(text):
+        text = tidy(_P_VALUE.sub(" ", text))
+    return text
 
 
 def tidy(text: str) -> str:

@@ -53,7 +53,8 @@ def read_cord19(path: Path, skipped: Counter[str] | None = None) -> Iterator[Art
 
 
 def _rows(metadata: Path) -> Iterator[_Row]:
-    return read_rows(metadata, "CORD-19 metadata", ("cord_uid", "title", "abstract"))
+    for row in read_rows(metadata, "CORD-19 metadata", ("cord_uid", "title", "abstract")):
+        yield {column: _printable(value).strip() for column, value in row.items()}
 
 
 def _with_clean_ids(row: _Row) -> _Row:
@@ -100,7 +101,7 @@ def _article(row: _Row, parse: _Parse) -> Article:
         sentences += (
             Sentence(text, part, section) for text in split_sentences(_printable(paragraph.text))
         )
-    title = " ".join(_printable(row["title"]).split())
+    title = " ".join(row["title"].split())
     return Article(
         ArticleIds(row["pubmed_id"], row["pmcid"], row["doi"], row["cord_uid"]),
         title=title,

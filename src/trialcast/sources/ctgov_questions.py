@@ -1,6 +1,7 @@
 """The questions that a registered study asks: each pair of arms with each planned outcome."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -15,6 +16,7 @@ from trialcast.sources.tables_answers import Answerer
 from trialcast.sources.tables_rows import Row
 
 MAX_ARMS = 100
+MAX_INTERVENTIONS = 200
 MAX_QUESTIONS = 5_000
 
 # The bundled network reads about 26 words of the population and the background together.
@@ -91,16 +93,20 @@ def _nothing_to_forecast(study: Study, outcomes: Sequence[object]) -> str:
         return "lists no arms: name them with --intervention, --comparator and --outcome"
     if len(study.arms) > MAX_ARMS:
         return f"has {len(study.arms):,} arms; the limit is {MAX_ARMS}"
+    named = (study.interventions, *(arm.intervention_names for arm in study.arms))
+    if (count := max(map(len, named))) > MAX_INTERVENTIONS:
+        return f"has {count:,} interventions; the limit is {MAX_INTERVENTIONS}"
     return "" if outcomes else "lists no primary outcome"
 
 
 def _outcomes(kind: str, outcomes: Sequence[Outcome]) -> Iterator[tuple[str, str, str]]:
     measures = [plain(outcome.measure) for outcome in outcomes]
+    uses = Counter(measures)
     for measure, outcome in zip(measures, outcomes, strict=True):
         time_frame = plain(outcome.time_frame)
         if words(measure) <= _NAMES_NO_MEASURE:
             measure = opening(outcome.description, _OUTCOME_WORDS) or measure
-        elif time_frame and measures.count(measure) > 1:
+        elif time_frame and uses[measure] > 1:
             measure = f"{measure} ({time_frame})"
         if words(measure):
             yield kind, first_words(measure, 2 * _OUTCOME_WORDS), time_frame

@@ -151,12 +151,12 @@ def _passages(section: Element, heading: str) -> Iterator[Passage]:
             yield Passage(plain_text(child), heading)
 
 
-def _blocks(container: Element, headings: _Headings) -> Iterator[Sentence]:
+def _blocks(container: Element, headings: _Headings, caption: str = "") -> Iterator[Sentence]:
     for child in container.iterchildren("{*}*"):
-        yield from _block(child, headings)
+        yield from _block(child, headings, caption)
 
 
-def _block(element: Element, headings: _Headings) -> Iterator[Sentence]:
+def _block(element: Element, headings: _Headings, caption: str = "") -> Iterator[Sentence]:
     if element.tag == "sec":
         title = _title(element) or element.get("sec-type", "")
         if (
@@ -165,13 +165,14 @@ def _block(element: Element, headings: _Headings) -> Iterator[Sentence]:
             and body_part([title]) is Part.BODY
         ):
             headings = ("Results",)
-        yield from _blocks(element, (*headings, title))
+        yield from _blocks(element, (*headings, title), caption)
     elif element.tag in ("table-wrap", "fig"):
         label = plain_text(element.find("label")).rstrip(":. ")[:_LONGEST_HEADING]
-        yield from _blocks(element, (*headings, label))
+        if element.tag == "table-wrap":
+            caption = plain_text(element.find("caption"))[:_LONGEST_HEADING]
+        yield from _blocks(element, (*headings, label), caption)
     elif element.tag in ("table", "array"):
-        caption = plain_text(next(iter(element.xpath("ancestor::table-wrap[1]/caption")), None))
-        section = ": ".join(filter(None, (_joined(headings), caption[:_LONGEST_HEADING])))
+        section = ": ".join(filter(None, (_joined(headings), caption)))
         yield from (Sentence(row, Part.TABLE, section) for row in table_rows(element))
     elif element.tag in ("p", "caption"):
         floats = _detach_floats(element)
@@ -180,7 +181,7 @@ def _block(element: Element, headings: _Headings) -> Iterator[Sentence]:
         for floating in floats:
             yield from _block(floating, headings)
     elif element.tag not in _NOT_PROSE:
-        yield from _blocks(element, headings)
+        yield from _blocks(element, headings, caption)
 
 
 def _detach_floats(prose: Element) -> list[Element]:

@@ -45,7 +45,7 @@ def table_rows(table: Element) -> Iterator[str]:
         group_is_used, group_is_indented = True, row[0].indented
         label = ", ".join(filter(None, (group[:_LONGEST_HEADING], row[0].text)))
         values = [_headed(headings[column], cell.text) for column, cell in filled if column]
-        yield "; ".join([_headed(headings[0], label), *values] if label else values)
+        yield "; ".join([_headed(headings[0], label), *values] if label else values).rstrip()
     if not group_is_used:
         yield group
 

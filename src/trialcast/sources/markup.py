@@ -33,7 +33,6 @@ _SET_APART = frozenset(
 _NOT_TEXT = frozenset({"annotation", "annotation-xml", "object-id", "alt-text", "fn"})
 _NEEDS_NO_CARET = re.compile(r"st|nd|rd|th|TM|[^\w+−-]*")
 _MATH_OPERATORS = {"msup": "^", "mfrac": "/", "msubsup": "^"}
-_TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL)
 
 
 @contextmanager
@@ -147,8 +146,8 @@ def inline_text(element: Element) -> str:
     if name == "sup":
         return text if _NEEDS_NO_CARET.fullmatch(text.strip()) else f"^{text.lstrip()}"
     if name == "tex-math":
-        body = _TEX_BODY.search(text)
-        return (body[1] if body else text).strip().strip("$")
+        body, end, _ = text.partition(r"\begin{document}")[2].rpartition(r"\end{document}")
+        return (body if end else text).strip().strip("$")
     if element.tag == "xref" and text[:1].isalnum() and _follows_digit(element):
         return f" {text}"
     return f" {text} " if name in _SET_APART else text

@@ -15,7 +15,8 @@ _HEADING = re.compile(
 )
 _BACK_MATTER = ("references", "bibliography")
 _BROKEN_WORD = re.compile(r"(?<=[a-z])[-‐\u00ad]\n(?=[a-z])")
-_NUMBER = r"[<>]?[-−–(]?\d*[.·]?\d+\S*"
+# It must match in one way only, or a line of many numbers takes exponential time.
+_NUMBER = r"[<>]?[-−–(]?[.·]?\d\S*+"
 _TABLE_ROW = re.compile(rf".*\t.*\t.*|[A-Z][^.]{{0,80}}(?: (?:± |to )?{_NUMBER}){{3,40}}(?<!\.)")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _LONGEST_TABLE_ROW = 400

@@ -1,6 +1,7 @@
 """One trial's report from a file: JATS, PubMed XML, plain text, or a PDF with a text layer."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -70,6 +71,8 @@ def _pdf_text(content: bytes) -> str:
     # Importing it takes a tenth of a second, which other formats need not wait for.
     import pypdf
 
+    # It would log each repair that it makes, with bytes of the user's file.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     texts: list[str] = []
     try:
         pages = pypdf.PdfReader(io.BytesIO(content)).pages
@@ -90,5 +93,5 @@ def _pdf_text(content: bytes) -> str:
         raise InputError(
             "the PDF has no text layer, so it is probably scanned; run OCR on it first"
         )
-    # A font's broken character map can give halves of surrogate pairs.
-    return "\n".join(texts).encode(errors="replace").decode()
+    # A font's broken character map can give NULs, and halves of surrogate pairs.
+    return "\n".join(texts).replace("\0", " ").encode(errors="replace").decode()

@@ -19,10 +19,13 @@ Write = Callable[[Mapping[str, object]], object]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _OTHER_SPREADSHEETS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
-_MAX_CELL_CHARACTERS = 32_767  # Excel's own
+# Excel's own limits.
+_MAX_CELL_CHARACTERS = 32_767
+_MAX_COLUMNS = 2**14
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
-_NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?%?\s*")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_NUMBER = re.compile(r"\s*+[+-]?[\d.,]*([eE][+-]?\d+)?%?\s*")
+# What XML cannot hold, and text that would be read as an escape of it.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 @contextmanager
@@ -58,6 +61,11 @@ class _Spool:
         following = None
         for name in reversed(list(record)):
             if name not in self._known:
+                if len(self._names) == _MAX_COLUMNS:
+                    raise InputError(
+                        f"the rows have more than {_MAX_COLUMNS:,} columns between them: "
+                        "write JSON Lines instead"
+                    )
                 self._known.add(name)
                 place = len(self._names) if following is None else self._names.index(following)
                 self._names.insert(place, name)
@@ -116,7 +124,7 @@ def _write_workbook(file: IO[bytes], grid: Iterable[list[object]]) -> None:
         # Excel keeps 15 digits of a number.
         if not isinstance(value, str) and not (isinstance(value, int) and abs(value) >= 10**15):
             return value
-        text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
         if len(text) > _MAX_CELL_CHARACTERS:
             raise InputError(
                 f'the cell "{text[:30]}..." is past Excel\'s limit of {_MAX_CELL_CHARACTERS:,} '

@@ -8,9 +8,10 @@ import shutil
 import warnings
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
+from functools import cache
 from typing import IO, Any
 
 import openpyxl
@@ -35,6 +36,7 @@ _MAX_CELLS = 20_000_000  # empty ones too: one far-off cell in a row stands for 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 _Cells = tuple[int, list[object]]
+_Workbook = Callable[[bool], Any]  # with its formulas computed, or as they were typed
 
 # It warns about styles and extensions, which are not read.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
@@ -43,14 +45,15 @@ warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 def xlsx_rows(file: IO[bytes], layout: Layout) -> Iterator[Row]:
     with _as_input_error():
         unpacked = _unpacked(file)
-        values, formulas = (
-            openpyxl.load_workbook(
+
+        @cache  # loading is slow, and only a sheet with formulas needs both
+        def workbook(computed: bool) -> Any:
+            return openpyxl.load_workbook(
                 io.BytesIO(unpacked), read_only=True, data_only=computed, keep_links=False
             )
-            for computed in (True, False)
-        )
-        title = _choose_sheet(values, formulas, layout)
-    rows = _cells(values[title], formulas[title])
+
+        title = _choose_sheet(workbook, layout)
+    rows = _cells(workbook, title)
     top = list(itertools.islice(rows, ROWS_TO_SEARCH))
     if not top:
         return
@@ -89,7 +92,8 @@ def _unpacked(file: IO[bytes]) -> bytes:
     return copy.getvalue()
 
 
-def _choose_sheet(values: Any, formulas: Any, layout: Layout) -> str:
+def _choose_sheet(workbook: _Workbook, layout: Layout) -> str:
+    values = workbook(True)
     titles: list[str] = [sheet.title for sheet in values.worksheets]
     if layout.sheet is not None:
         for title in titles:
@@ -98,7 +102,7 @@ def _choose_sheet(values: Any, formulas: Any, layout: Layout) -> str:
         raise InputError(f'--sheet names "{layout.sheet}", but the sheets are {listed(titles)}')
 
     def likeness(title: str) -> tuple[int, int]:
-        top = itertools.islice(_cells(values[title], formulas[title]), ROWS_TO_SEARCH)
+        top = itertools.islice(_cells(workbook, title), ROWS_TO_SEARCH)
         return max((likeness_to_a_header(cells, layout) for _, cells in top), default=(0, 0))
 
     visible = [title for title in titles if values[title].sheet_state == "visible"] or titles
@@ -111,12 +115,10 @@ def _choose_sheet(values: Any, formulas: Any, layout: Layout) -> str:
     return max(visible, key=scores.__getitem__)
 
 
-def _cells(values: Any, formulas: Any) -> Iterator[_Cells]:
+def _cells(workbook: _Workbook, title: str) -> Iterator[_Cells]:
     """The rows that hold something. A cell merged over several rows counts in each."""
     with _as_input_error():
-        # The size that a sheet declares is often wrong.
-        values.reset_dimensions()
-        formulas.reset_dimensions()
+        values = _whole(workbook(True)[title])
         with values._get_source() as source:  # a streamed sheet offers no merged cells
             markup = source.read()
         merges = defaultdict(list)
@@ -124,7 +126,7 @@ def _cells(values: Any, formulas: Any) -> Iterator[_Cells]:
             merges[int(top)].append((column_index_from_string(letters.decode()) - 1, int(bottom)))
         has_formulas = re.search(rb"<(\w+:)?f[ >]", markup)
         del markup
-        typed = formulas.iter_rows(values_only=True) if has_formulas else itertools.repeat(())
+        typed = _whole(workbook(False)[title]).values if has_formulas else itertools.repeat(())
         merged: dict[int, tuple[int, object]] = {}
         count = 0
         for number, (row, texts) in enumerate(zip(values.iter_rows(), typed, strict=False), 1):
@@ -146,6 +148,11 @@ def _cells(values: Any, formulas: Any) -> Iterator[_Cells]:
                 if column < len(cells):
                     merged[column] = (last, cells[column])
             yield number, cells
+
+
+def _whole(sheet: Any) -> Any:
+    sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+    return sheet
 
 
 def _value(cell: Any, formula: object) -> object:

@@ -108,3 +108,11 @@ def test_control_characters_from_a_pdf_are_dropped(tmp_path):
     [article] = read(tmp_path, row, parses=parses)
     assert article.title == "A trial"
     assert article.sentences == (Sentence("It fell.", Part.BODY_RESULTS, "Results"),)
+
+
+def test_no_control_character_reaches_an_id_a_licence_or_a_path(tmp_path):
+    row = {"cord_uid": "a\0", "doi": "10.5555/a\0", "license": "cc\0by", "pmc_json_files": "a\0b"}
+    skipped = Counter()
+    [article] = read(tmp_path, row, skipped=skipped)
+    assert (article.ids, article.licence) == (ArticleIds(doi="10.5555/a", cord_uid="a"), "cc by")
+    assert skipped == {"full text missing": 1}

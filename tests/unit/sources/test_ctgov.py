@@ -191,3 +191,10 @@ def test_any_arms_give_proposals_that_the_model_accepts(arms, design):
     proposals = [row.proposal() for row in questions(record(*arms, interventionModel=design)).rows]
     assert proposals
     assert NCT_ID not in repr(proposals)
+
+
+def test_a_crossover_of_too_many_treatments_is_refused_before_they_are_paired():
+    drugs = [f"drug {n}" for n in range(201)]
+    crossover = record(arm("A", NEW, *drugs), arm("B", NEW, *drugs), interventionModel="CROSSOVER")
+    with pytest.raises(InputError, match="has 201 interventions; the limit is 200"):
+        questions(crossover)

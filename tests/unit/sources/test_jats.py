@@ -174,3 +174,22 @@ def test_deep_nesting_is_read_up_to_the_parsers_limit_and_refused_past_it(tag):
     assert read(body=nested(240)).sentences[0].text == "Deep."
     with pytest.raises(InputError, match="depth"), reading("deep.xml"):
         read(body=nested(5000))
+
+
+def test_a_formula_that_begins_again_and_again_and_never_ends_is_kept_as_it_is():
+    formula = r"\begin{document}" * 200_000
+    [sentence] = read(body=f"<p><tex-math>{formula}</tex-math></p>").sentences
+    assert sentence.text == formula
+
+
+def test_many_tables_under_one_long_caption_each_get_its_start():
+    tables = f"<table>{row('14')}</table>" * 10_000
+    body = f"<table-wrap><caption>{'<b>a</b>' * 30_000}</caption>{tables}</table-wrap>"
+    _, *rows = read(body=body).sentences
+    assert rows == [Sentence("14", Part.TABLE, "a" * 200)] * 10_000
+
+
+def test_a_long_cell_that_is_cut_for_the_next_row_leaves_no_trailing_space():
+    spanning = f'<td rowspan="2">{"pain " * 50}</td>'
+    rows = rows_of(table(row("A", "B"), row("1", spanning), row("2")))
+    assert rows[1] == "A: 2; B:" + " pain" * 40

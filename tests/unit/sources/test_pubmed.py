@@ -198,3 +198,12 @@ def test_the_tree_in_memory_does_not_grow_with_the_file():
     held = [len(element.getparent()) for element in stream_elements(stream, ["PubmedArticle"])]
     assert len(held) == 2000
     assert max(held) < 200
+
+
+@pytest.mark.parametrize("odd", ["", "<Novel/>", f"<!--</PubmedArticle>{' ' * 900}-->"])
+def test_a_file_read_in_pieces_gives_each_record_once(odd, monkeypatch):
+    monkeypatch.setattr("trialcast.sources.pubmed.PIECE_BYTES", 300)
+    skipped = Counter()
+    records = pubmed_article(1), pubmed_book(9), pubmed_article(2), odd, pubmed_article(3)
+    assert [article.ids.pmid for article in read(*records, skipped=skipped)] == ["1", "2", "3"]
+    assert (skipped["book record"], skipped.total()) == (1, 1 + (odd == "<Novel/>"))

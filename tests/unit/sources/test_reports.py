@@ -148,3 +148,14 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(kind):
         except InputError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+def test_a_line_of_many_numbers_is_read_as_prose_if_it_goes_on():
+    line = f"Weights were {'120 130.5 1400 ' * 12}in all."
+    assert texts(line.encode()) == [line]
+
+
+def test_a_nul_in_a_pdf_is_a_space_and_its_repairs_are_not_logged(caplog):
+    content = pdf_bytes(["Pain\0fell."]).replace(b"startxref\n", b"startxref\n1")
+    assert texts(content) == ["Pain fell."]
+    assert not caplog.records

@@ -280,3 +280,20 @@ def test_what_is_written_reads_back_unchanged(name, notes):
 def test_no_line_of_noise_costs_another_row(noise):
     rows = read(f"{FIELDS}\nx,y,first\n{noise}\nx,y,last\n")
     assert (rows[0].proposal().outcome, rows[-1].proposal().outcome) == ("first", "last")
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv"])
+def test_more_columns_than_a_spreadsheet_has_are_refused(name):
+    with pytest.raises(InputError, match="more than 16,384 columns"):
+        written([dict.fromkeys(map(str, range(20_000)), 1)], name)
+
+
+def test_a_formula_after_a_long_run_of_spaces_is_written_as_text():
+    text = " " * 900_000 + "=A1"
+    assert written([{"note": text}], "out.csv").decode() == f"note\r\n'{text}\r\n"
+
+
+@pytest.mark.parametrize("text", ["_x000D_", "_x005F_x0041_", "_x0041\x01"])
+def test_text_that_looks_like_a_workbooks_escape_reads_back_unchanged(text):
+    [row] = read(written([dict.fromkeys(FIELDS.split(","), text)], "out.xlsx"))
+    assert row.get("outcome") == text

@@ -1,0 +1,1 @@
+"""Fuzzing campaigns for the parsers: `python -m fuzz CAMPAIGN`."""
