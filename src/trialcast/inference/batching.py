@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,19 +25,24 @@ def padded(rows: Sequence[Row], padding: int, width: int) -> Tensors:
     return dict(zip(INPUT_NAMES, (ids, types, attention), strict=True))
 
 
+def batches(rows: Sequence[Row], padding: int) -> Iterator[tuple[list[int], Tensors]]:
+    """Rows of like length together: their places in `rows`, and their tensors."""
+    by_width = defaultdict(list)
+    for index, row in enumerate(rows):
+        by_width[-(-len(row.ids) // WIDTH_STEP) * WIDTH_STEP].append(index)
+    for width, indices in by_width.items():
+        for start in range(0, len(indices), MAX_BATCH_ROWS):
+            places = indices[start : start + MAX_BATCH_ROWS]
+            yield places, padded([rows[place] for place in places], padding, width)
+
+
 def score_rows(
     scorer: Scorer, rows: Sequence[Row], padding: int, timeout: float | None = None
 ) -> NDArray[np.float64]:
     """The logits of each row, in order. `timeout` covers all the calls."""
     deadline = None if timeout is None else time.monotonic() + timeout
-    by_width = defaultdict(list)
-    for index, row in enumerate(rows):
-        by_width[-(-len(row.ids) // WIDTH_STEP) * WIDTH_STEP].append(index)
     logits: dict[int, NDArray[np.float32]] = {}
-    for width, indices in by_width.items():
-        for start in range(0, len(indices), MAX_BATCH_ROWS):
-            batch = indices[start : start + MAX_BATCH_ROWS]
-            left = None if deadline is None else max(deadline - time.monotonic(), 0)
-            scored = scorer.score(padded([rows[i] for i in batch], padding, width), left)
-            logits.update(zip(batch, scored, strict=True))
+    for places, tensors in batches(rows, padding):
+        left = None if deadline is None else max(deadline - time.monotonic(), 0)
+        logits.update(zip(places, scorer.score(tensors, left), strict=True))
     return np.array([logits[index] for index in range(len(rows))], dtype=np.float64)

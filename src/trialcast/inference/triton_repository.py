@@ -38,11 +38,14 @@ dynamic_batching {{
 
 def model_config(backend: Backend, outputs: int) -> str:
     """A version's `config.pbtxt`."""
+    # Our `model.py` never stacks requests, so it can take those of any length together.
+    ragged = " allow_ragged_batch: true" if backend == "python" else ""
     return _CONFIG.format(
         backend=backend,
         max_rows=MAX_BATCH_ROWS,
         inputs="\n".join(
-            f'input {{ name: "{name}" data_type: TYPE_INT64 dims: -1 }}' for name in INPUT_NAMES
+            f'input {{ name: "{name}" data_type: TYPE_INT64 dims: -1{ragged} }}'
+            for name in INPUT_NAMES
         ),
         output=OUTPUT_NAME,
         outputs=outputs,
