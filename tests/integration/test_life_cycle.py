@@ -163,6 +163,19 @@ def test_a_topic_model_starts_from_the_default_and_sees_only_its_topic(backends,
         train(topic="asthma")
 
 
+def test_a_topic_with_no_examples_is_refused(backends, train, trainer):
+    with pytest.raises(InputError, match="no article with examples has every word of 'gout asthma'"):
+        train(name="lungs", topic="gout asthma")
+    assert (trainer.calls, list_snapshots(backends)) == ([], [])
+
+
+def test_a_model_given_another_topic_finds_all_of_it_new(backends, train, trainer):
+    add(backends, trial(2, "Cough", background="We randomised adults with asthma."))
+    train(name="mine", topic="asthma")
+    train(name="mine", topic="gout")
+    assert (trainer.calls[1]["old"], trainer.calls[1]["new"]) == ([], ["Pain"])
+
+
 def test_a_duplicate_leaves_at_once_and_a_served_request_is_not_served_again(train, trainer):
     duplicates = []
     trainer.midway = lambda: duplicates.append(train(request="task").reason)

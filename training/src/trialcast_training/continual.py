@@ -150,6 +150,11 @@ def _begin(
     backends: Backends, lease: Lease, plan: Plan, name: str, request: str | None, data_folder: Path
 ) -> TrainingRun:
     snapshot = take_snapshot(backends, held_out_ids(data_folder), plan.topic)
+    if plan.topic is not None and not snapshot.size:
+        delete_snapshot(backends, snapshot.id)
+        raise InputError(
+            f"no article with examples has every word of {plan.topic!r} in its title or background"
+        )
     parent = None
     if plan.recipe.start == "live":
         parent = _live_version(backends, name) or _live_version(backends, DEFAULT_MODEL)
@@ -218,7 +223,7 @@ class _Attempt:
         known_to_parent = (
             earlier.watermark
             for earlier in backends.runs.history(run.name)
-            if run.parent and earlier.version == run.parent
+            if run.parent and earlier.version == run.parent and earlier.plan["topic"] == plan.topic
         )
         folder = self._trainer.train(
             plan.recipe,
