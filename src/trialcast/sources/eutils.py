@@ -29,7 +29,7 @@ class _Matches(NamedTuple):
 
 
 class Eutils(Remote):
-    """Keeps to 3 requests a second, or 10 with a key. Use each instance from one thread."""
+    """A process's instances together keep to 3 requests a second, or 10 with a key."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class Eutils(Remote):
         email: str | None = None,
         patience: float = PATIENCE_SECONDS,
     ) -> None:
-        super().__init__(base_url, patience, interval=1 / (10 if api_key else 3))
+        super().__init__(base_url, patience, per_second=10 if api_key else 3)
         fields = {"db": "pubmed", "tool": "trialcast", "email": email, "api_key": api_key}
         self._identity = {name: value for name, value in fields.items() if value}
 

@@ -1,8 +1,10 @@
 """HTTP requests to a public service: paced, retried, and failing with a message."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from queue import Empty, Queue
 from typing import Self, TypeVar
 
 import httpx
@@ -18,6 +20,7 @@ from trialcast.errors import InputError, NotFoundError, UnavailableError
 
 PATIENCE_SECONDS = 60.0
 _TIMEOUT = httpx.Timeout(60, connect=10)
+_TURN_SECONDS = 60.0
 _TRY_AGAIN = (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS)
 
 _Result = TypeVar("_Result")
@@ -29,11 +32,37 @@ class _ThrottledError(UnavailableError):
         self.seconds = seconds
 
 
+class _Pace:
+    """Lets at most `per_second` requests reach a service in any second, from any threads."""
+
+    def __init__(self, per_second: int) -> None:
+        self._free_at: Queue[float] = Queue()
+        for _ in range(per_second):
+            self._free_at.put(time.monotonic())
+
+    @contextmanager
+    def turn(self, where: httpx.URL) -> Iterator[None]:
+        try:
+            free_at = self._free_at.get(timeout=_TURN_SECONDS)
+        except Empty:
+            raise UnavailableError(f"{where} has too many requests waiting for it") from None
+        try:
+            time.sleep(max(0, free_at - time.monotonic()))
+            yield
+        finally:
+            # Counted from the reply, so that a slow request cannot arrive close before a fast one.
+            self._free_at.put(time.monotonic() + 1)
+
+
+# A service counts all of a process's requests together, whichever client sent them.
+_PACES: dict[tuple[bytes, int], _Pace] = {}
+
+
 class Remote:
     """One service. A request that fails is tried again for `patience` seconds."""
 
     def __init__(
-        self, base_url: str, patience: float = PATIENCE_SECONDS, interval: float = 0
+        self, base_url: str, patience: float = PATIENCE_SECONDS, per_second: int | None = None
     ) -> None:
         try:
             url = httpx.URL(base_url)
@@ -48,8 +77,9 @@ class Remote:
             headers={"User-Agent": "trialcast"},
         )
         self._patience = patience
-        self._interval = interval
-        self._next_request = 0.0
+        self._pace = (
+            _PACES.setdefault((url.netloc, per_second), _Pace(per_second)) if per_second else None
+        )
 
     def close(self) -> None:
         self._client.close()
@@ -100,12 +130,10 @@ class Remote:
         return max(backoff, error.seconds if isinstance(error, _ThrottledError) else 0)
 
     def _send(self, request: httpx.Request, read: Callable[[httpx.Response], _Result]) -> _Result:
-        time.sleep(max(0, self._next_request - time.monotonic()))
         where = request.url.copy_with(query=None, userinfo=b"")
         try:
-            response = self._client.send(request, stream=True)
-            # Counted from the reply, so that a slow request cannot arrive close before a fast one.
-            self._next_request = time.monotonic() + self._interval
+            with self._pace.turn(where) if self._pace else nullcontext():
+                response = self._client.send(request, stream=True)
             try:
                 _check_status(response, where)
                 return read(response)

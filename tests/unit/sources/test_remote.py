@@ -1,6 +1,8 @@
 import logging
 import math
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import pytest
@@ -9,10 +11,13 @@ from tests.support.literature import jats_xml, pubmed_article, pubmed_book
 from tests.support.ncbi import NcbiServer
 from trialcast.domain.articles import ArticleIds
 from trialcast.errors import InputError, UnavailableError
+from trialcast.settings import Settings
+from trialcast.sources import remote
 from trialcast.sources.eutils import Eutils
 from trialcast.sources.files import read_records
 from trialcast.sources.pmc import PmcOpenAccess
 from trialcast.sources.pubmed_feed import PubmedFeed
+from trialcast.sources.report_requests import requested_report
 
 NAME = "pubmed26n1335.xml.gz"
 
@@ -101,6 +106,52 @@ def test_requests_keep_within_the_rate_limit(ncbi, key, requests):
         ncbi.requests[0].fields.items()
         >= {"tool": "trialcast", "email": "team@example.org"}.items()
     )
+
+
+@pytest.mark.parametrize("threads", [1, 7])
+def test_reports_fetched_one_by_one_share_the_rate_limit(ncbi, threads):
+    pmids = list(map(str, range(1, 8)))
+    for pmid in pmids:
+        ncbi.add_citation(pmid)
+    settings = Settings(eutils_url=ncbi.eutils_url, pmc_url=ncbi.pmc_url)
+    with ThreadPoolExecutor(threads) as pool:
+        articles = list(pool.map(lambda pmid: requested_report(pmid, settings), pmids))
+    assert [article.ids.pmid for article in articles] == pmids
+    assert [request.status for request in ncbi.requests] == [200] * len(pmids)
+
+
+def test_requests_that_get_no_reply_count_towards_the_rate_limit(ncbi):
+    ncbi.fail("drop", times=3)
+    eutils = Eutils(ncbi.eutils_url, patience=0)
+    for _ in range(3):
+        with pytest.raises(UnavailableError, match="could not be fetched"):
+            list(eutils.search("nothing"))
+    assert list(eutils.search("nothing")) == []
+
+
+def test_a_request_does_not_wait_for_ever_behind_stalled_ones(ncbi, monkeypatch):
+    monkeypatch.setattr(remote, "_TURN_SECONDS", 0.01)
+    arrived, release, answer = threading.Event(), threading.Event(), ncbi.answer
+
+    def stall(request):
+        arrived.set()
+        release.wait()
+        return answer(request)
+
+    def ask():
+        with remote.Remote(ncbi.pubmed_url, patience=0, per_second=1) as service:
+            return service.request("baseline/", lambda response: response.status_code)
+
+    monkeypatch.setattr(ncbi, "answer", stall)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(ask)
+        try:
+            arrived.wait()
+            with pytest.raises(UnavailableError, match="too many requests waiting"):
+                ask()
+        finally:
+            release.set()
+    assert first.result() == 200
 
 
 def test_a_query_past_the_limit_is_split_by_date_and_loses_nothing(ncbi, sleeps):
