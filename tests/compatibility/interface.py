@@ -2,7 +2,6 @@
 
 import inspect
 from enum import Enum
-from pkgutil import resolve_name
 
 import typer.main
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
@@ -14,17 +13,6 @@ from trialcast_services.gateway.access import Access, AccessSettings
 from trialcast_services.gateway.web import create_app
 
 REQUIRED = ", required"  # ends the description of what a caller must give
-
-# Those that the manual imports from below the top of the package.
-DOCUMENTED = [
-    "trialcast.corpus.snapshot.take_snapshot",
-    "trialcast.corpus.snapshot.delete_snapshot",
-    "trialcast.corpus.snapshot.Snapshot.examples",
-    "trialcast.domain.articles.ArticleIds",
-    "trialcast.sources.files.find_sources",
-    "trialcast.sources.files.read_records",
-    "trialcast.wiring.Backends.__init__",
-]
 
 
 def breaks(frozen, current):
@@ -60,8 +48,8 @@ def interface_of_protos(protos):
 
 
 def _python():
-    for name in [*(f"trialcast.{name}" for name in trialcast.__all__), *DOCUMENTED]:
-        value = resolve_name(name)
+    for exported in trialcast.__all__:
+        name, value = f"trialcast.{exported}", getattr(trialcast, exported)
         if not inspect.isclass(value):
             yield f"{name}()", _parameters(value)
         elif issubclass(value, Enum):

@@ -1,7 +1,7 @@
 """The Python API gives the same answers and errors in process and through a gateway."""
 
 import re
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, is_dataclass
 from inspect import Signature, signature
 from pathlib import Path
 
@@ -92,10 +92,22 @@ def test_the_manual_lists_every_public_name_field_and_parameter():
         assert re.search(rf"`{name}\b", page)
         if is_dataclass(record := getattr(trialcast, name)):
             [row] = re.findall(rf"(?m)^\| `{name}` \|.*", page)
-            assert [one.name for one in fields(record) if f"`{one.name}`" not in row] == []
+            members = [one for one in dir(record) if not one.startswith("_")]
+            assert [one for one in members if not re.search(rf"`{one}\b", row)] == []
     for name, method in vars(Client).items():
         if not name.startswith("_"):
             [listed] = re.findall(rf"(?m)^\| `{name}\((.*?)\)`", page)
             parameters = signature(method).parameters.values()
             bare = Signature([one.replace(annotation=one.empty) for one in parameters][1:])
             assert f"({listed})".replace('"', "'") == str(bare)
+
+
+def test_a_methods_options_are_given_by_keyword():
+    positional = [
+        f"{name}: {one.name}"
+        for name, method in vars(Client).items()
+        if not name.startswith("_")
+        for one in signature(method).parameters.values()
+        if one.default is not one.empty and one.kind is not one.KEYWORD_ONLY
+    ]
+    assert positional == []

@@ -122,6 +122,7 @@ class Client:
     def search(
         self,
         text: str,
+        *,
         before: str | datetime.date | None = None,
         limit: int = DEFAULT_RESULTS,
     ) -> list[Citation]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Self
 
 from trialcast.errors import InputError, NotFoundError
 from trialcast.inference.manifest import BUNDLED_FORECASTER, MANIFEST_FILE, Manifest
@@ -48,19 +47,19 @@ class ModelVersion:
     bundled: bool  # it came with the installed package
     refusal: str = ""  # why training did not promote it
 
-    @classmethod
-    def of(
-        cls, manifest: Manifest, name: str, *, live: bool, bundled: bool, refusal: str = ""
-    ) -> Self:
-        return cls(
-            name=name,
-            version=manifest.version,
-            created=manifest.created,
-            scores=manifest.scores,
-            live=live,
-            bundled=bundled,
-            refusal=refusal,
-        )
+
+def describe_version(
+    manifest: Manifest, name: str, *, live: bool, bundled: bool, refusal: str = ""
+) -> ModelVersion:
+    return ModelVersion(
+        name=name,
+        version=manifest.version,
+        created=manifest.created,
+        scores=manifest.scores,
+        live=live,
+        bundled=bundled,
+        refusal=refusal,
+    )
 
 
 class BundledModels:
@@ -94,7 +93,7 @@ class BundledModels:
 
     def list(self) -> list[ModelVersion]:
         return newest_first(
-            ModelVersion.of(manifest, usual_name(manifest), live=True, bundled=True)
+            describe_version(manifest, usual_name(manifest), live=True, bundled=True)
             for manifest in self.manifests.values()
         )
 

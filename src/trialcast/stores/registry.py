@@ -19,6 +19,7 @@ from trialcast.stores.model_versions import (
     BundledModels,
     ModelVersion,
     check_name,
+    describe_version,
     newest_first,
     no_live_version,
     no_such_version,
@@ -199,7 +200,7 @@ class ModelRegistry:
         return self._describe(connection, self._row(connection, promoted[-1]))
 
     def _describe(self, connection: sa.Connection, row: sa.RowMapping) -> ModelVersion:
-        return ModelVersion.of(
+        return describe_version(
             Manifest.model_validate_json(row["manifest"]),
             row["name"],
             live=self._history(connection, row["name"])[:1] == [row["version"]],

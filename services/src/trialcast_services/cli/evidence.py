@@ -38,7 +38,7 @@ def search(
     from trialcast import Client
 
     with Client(server) as client:
-        findings = client.search(" ".join(text), before, limit)
+        findings = client.search(" ".join(text), before=before, limit=limit)
     for finding in findings:
         if as_json:
             print_json(asdict(finding))
