@@ -22,7 +22,7 @@ from trialcast.corpus.snapshot import (
 )
 from trialcast.errors import InputError, NotFoundError, UnavailableError
 from trialcast.settings import Settings
-from trialcast.stores.model_versions import DEFAULT_MODEL, check_name
+from trialcast.stores.model_versions import DEFAULT_MODEL, READER_MODEL, check_name
 from trialcast.stores.runs import Lease, LeaseLostError, RunState, TrainingRun
 from trialcast.wiring import Backends
 from trialcast_training.held_out import held_out_ids
@@ -100,7 +100,7 @@ def run_training(
     """
     check_model(name, topic)
     plan = Plan(recipe=recipe, topic=topic, promote=promote)
-    with _leased(backends, name) as lease:
+    with leased(backends, name) as lease:
         if lease is None:
             return Outcome(f"another process is training {name}")
         history = backends.runs.history(name)
@@ -121,7 +121,9 @@ def resume_training(
     backends: Backends, name: str, data_folder: Path, *, trainer: Trainer | None = None
 ) -> Outcome:
     """Carries on the model's interrupted run, with the settings that it began with."""
-    with _leased(backends, name) as lease:
+    if name == READER_MODEL:
+        return Outcome("only `trialcast train --name reader` resumes the reader")
+    with leased(backends, name) as lease:
         if lease is None:
             return Outcome(f"another process is training {name}")
         for run in backends.runs.running():
@@ -131,7 +133,8 @@ def resume_training(
 
 
 @contextmanager
-def _leased(backends: Backends, name: str) -> Iterator[Lease | None]:
+def leased(backends: Backends, name: str) -> Iterator[Lease | None]:
+    """Gives None while another process, here or on another machine, trains this model."""
     folder = backends.settings.home.resolve() / "training"
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

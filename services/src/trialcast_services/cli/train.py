@@ -67,9 +67,7 @@ def _train(
                 raise InputError("the reader learns from labelled reports, so it has no --topic")
             built_in = recipe in (None, "bundled")
             settings = load_reader_recipe() if built_in else load_reader_recipe(Path(str(recipe)))
-            version, state, reason = run_reader_training(
-                backends, settings, labelled_data(data), promote=promote
-            )
+            outcome = run_reader_training(backends, settings, labelled_data(data), promote=promote)
         else:
             from trialcast_training.continual import run_training
             from trialcast_training.recipe import load_recipe
@@ -78,9 +76,9 @@ def _train(
             outcome = run_training(
                 backends, loaded, labelled_data(data), name=name, topic=topic, promote=promote
             )
-            if not (outcome.run and outcome.run.version):
-                raise TrialcastError(f"nothing was trained: {outcome.reason}")
-            version, state, reason = outcome.run.version, outcome.run.state, outcome.reason
+        if not (outcome.run and outcome.run.version):
+            raise TrialcastError(f"nothing was trained: {outcome.reason}")
+        version, state, reason = outcome.run.version, outcome.run.state, outcome.reason
         folder = backends.registry.folder(version)
     if as_json:
         record = {"model": name, "model_version": version, "state": state, "folder": str(folder)}
