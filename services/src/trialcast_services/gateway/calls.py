@@ -13,6 +13,7 @@ import structlog
 from trialcast.api.client import MAX_ROWS_PER_CALL
 from trialcast.api.local import cited, expect
 from trialcast.api.messages import encode_error
+from trialcast.domain.articles import Article
 from trialcast.domain.evidence import Citation, Query
 from trialcast.domain.proposals import Forecast, Proposal
 from trialcast.domain.readings import Reading
@@ -82,9 +83,17 @@ class Call:
             if isinstance(one, InputError):
                 raise InputError(f"question {number}: {one}")
             asked.append(one)
-        reader = expect(Reader, self._model(READER_MODEL, version, asked))
+        _, readings = self.read(report, asked, version)
+        return readings
+
+    def read(
+        self, report: bytes | str, questions: Sequence[Proposal], version: str = ""
+    ) -> tuple[Article, list[Reading]]:
+        """The report as it was read, and its answers."""
+        reader = expect(Reader, self._model(READER_MODEL, version, questions))
         article = self._models.article(report)
-        return self._models.run(reader, partial(reader.read, article, asked), self._deadline)
+        read = partial(reader.read, article, questions)
+        return article, self._models.run(reader, read, self._deadline)
 
     def search(self, query: Query) -> list[Citation]:
         return self._models.search(query)

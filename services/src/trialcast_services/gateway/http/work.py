@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -13,13 +12,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trialcast.api.local import expect
-from trialcast.domain.articles import Article
 from trialcast.domain.proposals import Forecast, Proposal
-from trialcast.domain.readings import Reading
 from trialcast.inference.calls import Deadline
 from trialcast.inference.forecaster import Forecaster
-from trialcast.inference.reader import Reader
-from trialcast.stores.model_versions import DEFAULT_MODEL, READER_MODEL
+from trialcast.stores.model_versions import DEFAULT_MODEL
 from trialcast_services.gateway.admission import Admission
 from trialcast_services.gateway.calls import MAX_CALL_SECONDS, REQUEST_ID, Call, Calls, request_id
 from trialcast_services.gateway.http.schemas import ForecastOptions
@@ -29,7 +25,7 @@ _Answer = TypeVar("_Answer")
 
 
 class HttpCall(Call):
-    """Adds what only HTTP offers: whole files, a report's own text, and the live manifest."""
+    """Adds what only HTTP offers: whole files, and the live manifest."""
 
     def pinned(self, options: ForecastOptions) -> Callable[[Sequence[Proposal]], list[Forecast]]:
         """Answers a file's batches from one version. The deadline is for each, not the file."""
@@ -48,14 +44,6 @@ class HttpCall(Call):
 
     def forecaster(self, model: str = "", version: str = "") -> Forecaster:
         return expect(Forecaster, self._model(model or DEFAULT_MODEL, version, ()))
-
-    def read(
-        self, report: bytes | str, questions: Sequence[Proposal], version: str
-    ) -> tuple[Article, list[Reading]]:
-        reader = expect(Reader, self._model(READER_MODEL, version, questions))
-        article = self._models.article(report)
-        read = partial(reader.read, article, questions)
-        return article, self._models.run(reader, read, self._deadline)
 
 
 class Worker:
