@@ -12,6 +12,7 @@ from trialcast.domain.readings import Reading
 from trialcast.errors import InputError
 from trialcast.settings import Settings
 from trialcast.sources.report_requests import ARTICLE_ID, REPORT
+from trialcast.stores.batching import batched
 from trialcast.stores.model_versions import DEFAULT_MODEL, ModelVersion, check_name
 
 MAX_ROWS_PER_CALL = 256
@@ -154,10 +155,10 @@ def _from_one_version(
     rows_per_call: int,
 ) -> list[_Answer]:
     version = check_name("model_version", pinned) if pinned else ""
-    rows = list(proposals)
     answers: list[_Answer] = []
-    for start in range(0, len(rows), rows_per_call):
-        answers += ask(rows[start : start + rows_per_call], version)
+    # Listed first, so that a bad proposal late in a generator costs no call.
+    for rows in batched(list(proposals), rows_per_call):
+        answers += ask(rows, version)
         version = answers[0].model_version
     return answers
 

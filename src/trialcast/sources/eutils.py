@@ -4,7 +4,6 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import httpx
@@ -15,6 +14,7 @@ from trialcast.sources.fields import clean_pmid
 from trialcast.sources.markup import plain_text, reading, stream_elements
 from trialcast.sources.pubmed import parse_pubmed
 from trialcast.sources.remote import PATIENCE_SECONDS, Remote
+from trialcast.stores.batching import batched
 
 SEARCH_LIMIT = 10_000
 FETCH_BATCH = 200
@@ -63,8 +63,7 @@ class Eutils(Remote):
     def fetch(self, pmids: Iterable[str], skipped: Counter[str] | None = None) -> Iterator[Article]:
         """The articles; books and PMIDs that PubMed does not return are counted in `skipped`."""
         skipped = Counter() if skipped is None else skipped
-        remaining = iter(pmids)
-        while batch := list(islice(remaining, FETCH_BATCH)):
+        for batch in batched(pmids, FETCH_BATCH):
             if wrong := [pmid for pmid in batch if not clean_pmid(pmid)]:
                 raise InputError(f"{wrong[0]!r} is not a PMID")
             wanted = dict.fromkeys(map(clean_pmid, batch))

@@ -1,12 +1,12 @@
 """Answers for a table's rows, each beside the user's own columns."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from trialcast.errors import InputError
 from trialcast.sources.tables_rows import Row
+from trialcast.stores.batching import batched
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -29,8 +29,7 @@ class Answerer(Generic[Question, Answer]):
         self, rows: Iterable[Row], at_a_time: int = ROWS_AT_A_TIME
     ) -> Iterator[dict[str, object]]:
         """One record for each row, in order, with `error` set on those that failed."""
-        remaining = iter(rows)
-        while batch := list(itertools.islice(remaining, at_a_time)):
+        for batch in batched(rows, at_a_time):
             questions, errors = [], {}
             for index, row in enumerate(batch):
                 try:

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeVar
 
 from trialcast.inference.encoding import Row
+from trialcast.stores.batching import batched
 
 IGNORED = -100  # torch's own mark for "no target"
 
@@ -46,8 +46,7 @@ def batches(
     generator = random.Random(seed)
     done = 0
     for _ in range(epochs):
-        sources = iter(read())
-        while pool := list(islice(sources, pool_size)):
+        for pool in batched(read(), pool_size):
             groups = _grouped(list(to_items(pool, generator)), size, generator)
             for index, group in enumerate(groups):
                 position = done + len(pool) * index / len(groups)
@@ -57,10 +56,8 @@ def batches(
 
 def _grouped(items: list[Item], size: int, generator: random.Random) -> list[list[Item]]:
     generator.shuffle(items)
-    groups = []
-    stretch = size * _BATCHES_SORTED_TOGETHER
-    for start in range(0, len(items), stretch):
-        by_length = sorted(items[start : start + stretch], key=lambda item: len(item.row.ids))
-        groups += [by_length[i : i + size] for i in range(0, len(by_length), size)]
+    groups: list[list[Item]] = []
+    for stretch in batched(items, size * _BATCHES_SORTED_TOGETHER):
+        groups += batched(sorted(stretch, key=lambda item: len(item.row.ids)), size)
     generator.shuffle(groups)
     return groups

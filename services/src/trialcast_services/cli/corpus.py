@@ -2,11 +2,10 @@
 
 import json
 import logging
-import signal
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -25,6 +24,7 @@ from trialcast_services.cli.output import (
     printable,
     stdout,
 )
+from trialcast_services.cli.signals import on_stop_signal
 
 if TYPE_CHECKING:
     from trialcast.corpus.ingest import Outcome
@@ -133,7 +133,7 @@ def ingest(
             from trialcast_services.logs import configure_logs
 
             configure_logs("ingestion")
-            _on_signal(sys.exit)
+            on_stop_signal(sys.exit)
             watcher.watch(
                 backends,
                 interval,
@@ -158,16 +158,11 @@ def miner() -> None:
 
     configure_logs("miner")
     stop = threading.Event()
-    _on_signal(stop.set)
+    on_stop_signal(stop.set)
     with Backends() as backends:
         from trialcast_services.miner.consumer import Miner
 
         Miner(backends, stop).run()
-
-
-def _on_signal(action: Callable[[], None]) -> None:
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: action())
 
 
 def _find(paths: list[Path], tally: _Tally) -> list[Path]:

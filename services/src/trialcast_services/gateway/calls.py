@@ -22,6 +22,7 @@ from trialcast.inference.calls import Deadline, DeadlineError
 from trialcast.inference.forecaster import Forecaster
 from trialcast.inference.reader import Reader
 from trialcast.inference.scorer import MAX_BATCH_ROWS
+from trialcast.stores.batching import batched
 from trialcast.stores.model_versions import DEFAULT_MODEL, READER_MODEL, ModelVersion
 from trialcast_services import metrics
 from trialcast_services.gateway.access import caller
@@ -108,10 +109,10 @@ class Call:
 
     def _slices(self, proposals: Sequence[Proposal]) -> Iterator[Sequence[Proposal]]:
         """So that work stops soon after the caller has gone."""
-        for start in range(0, len(proposals), MAX_BATCH_ROWS):
+        for part in batched(proposals, MAX_BATCH_ROWS):
             if not self._is_wanted():
                 raise DeadlineError("the caller stopped waiting")
-            yield proposals[start : start + MAX_BATCH_ROWS]
+            yield part
 
 
 class Calls:
