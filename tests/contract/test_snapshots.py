@@ -5,7 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.corpus import add, backends_fixture, contents, outcomes, outcomes_in, trial
+from tests.support.corpus import (
+    add,
+    article_keys,
+    backends_fixture,
+    contents,
+    outcomes,
+    outcomes_in,
+    trial,
+)
 from trialcast.corpus import compaction
 from trialcast.corpus import snapshot as snapshots
 from trialcast.corpus.compaction import Compaction, compact_shards
@@ -23,7 +31,7 @@ def test_a_held_out_article_is_left_out_under_any_of_its_ids(backends):
     for ids in ({"pmid": "1"}, {"pmcid": "PMC1"}, {"doi": "10.1/a"}, {"cord_uid": "c1"}):
         snapshot = take_snapshot(backends, [ArticleIds(**ids)])
         assert outcomes_in(snapshot.examples()) == ["Fever"]
-        assert list(snapshot.article_keys()) == ["pmid:2"]
+        assert article_keys(backends, snapshot.id) == ["pmid:2"]
 
 
 def test_a_topic_needs_each_of_its_words_in_the_title_or_background(backends):
@@ -135,7 +143,7 @@ def test_miners_compaction_and_snapshots_can_run_at_once(backends):
             job()
 
     def check_snapshot():
-        keys = list(take_snapshot(backends, []).article_keys())
+        keys = article_keys(backends, take_snapshot(backends, []).id)
         assert len(keys) == len(set(keys))
 
     with ThreadPoolExecutor(3) as pool:

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.corpus import article_keys
 from tests.support.gateway import gateway_in_process, run_command
 from tests.support.literature import (
     SPLIT_IDS,
@@ -18,7 +19,7 @@ from tests.support.models import write_tiny_forecaster
 from tests.support.ncbi import NcbiServer
 from tests.support.readers import write_tiny_reader
 from tests.support.training import tiny_encoder, tiny_recipe
-from trialcast.corpus.snapshot import list_snapshots, open_snapshot
+from trialcast.corpus.snapshot import list_snapshots
 from trialcast.sources.evidence_inference import RELEASE_BYTES
 from trialcast.wiring import Backends
 from trialcast_training.reader.recipe import BUNDLED_RECIPE
@@ -69,7 +70,7 @@ def test_literature_becomes_a_served_and_evaluated_version(trialcast, data, tmp_
 
     with Backends() as backends:
         [snapshot] = list_snapshots(backends)
-        keys = set(open_snapshot(backends, snapshot).article_keys())
+        keys = set(article_keys(backends, snapshot))
         assert keys == {f"pmid:{pmid}" for pmid in range(1, 7)}
         with gateway_in_process(backends) as (_, caller):
             assert caller.predict().model_version == version

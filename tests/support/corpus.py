@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from itertools import chain, groupby
 from threading import Event, Thread
 
 import pytest
@@ -10,6 +11,7 @@ from trialcast.corpus.ingest import Source, ingest
 from trialcast.corpus.snapshot import delete_snapshot, take_snapshot
 from trialcast.domain.articles import Article, ArticleIds, Part, Sentence
 from trialcast.settings import Settings
+from trialcast.stores.parquet import read_rows
 from trialcast.wiring import Backends
 
 
@@ -44,13 +46,21 @@ def outcomes_in(examples):
     return sorted(example.sentence.partition(" was ")[0] for example in examples)
 
 
+def article_keys(backends, snapshot_id):
+    """Every id of every article in a snapshot, as `ArticleIds.keys` spells them."""
+    files = sorted(backends.blobs.list(f"snapshots/{snapshot_id}/"))
+    parts = (read_rows(backends.blobs, key) for key in files if key.endswith(".parquet"))
+    articles = groupby(row["names"] for row in chain.from_iterable(parts))
+    return [key for names, _ in articles for key in names.split("\n")]
+
+
 def contents(backends):
     """All that a user can see of a corpus, whose three views must agree."""
     totals = backends.corpus.totals()
     findings = sorted(backends.corpus.findings())
     snapshot = take_snapshot(backends, [])
     examples = Counter(snapshot.examples())
-    keys = sorted(snapshot.article_keys())
+    keys = sorted(article_keys(backends, snapshot.id))
     delete_snapshot(backends, snapshot.id)
     assert totals.examples == snapshot.size == len(findings)
     assert sorted(e.sentence for e in examples.elements()) == sorted(f.sentence for f in findings)

@@ -3,11 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trialcast.domain.articles import Part, Sentence
-from trialcast.domain.sections import Passage, abstract_sentences, heading_part, passage_sentences
+from trialcast.domain.sections import Passage, heading_part, passage_sentences
 
 BACKGROUND_HEADINGS = ["BACKGROUND", "METHODS", "OBJECTIVES", "INTRODUCTION", "DESIGN"]
 RESULT_HEADINGS = ["RESULTS", "CONCLUSIONS", "FINDINGS", "DISCUSSIONS", "SIGNIFICANCE"]
 MIXED_HEADINGS = ["Methods and Results", "METHODOLOGY/PRINCIPAL FINDINGS", "DESIGN AND RESULTS"]
+
+
+def abstract_sentences(text):
+    return passage_sentences([Passage(text)])
 
 
 def parts(sentences):

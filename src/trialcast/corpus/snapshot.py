@@ -74,15 +74,6 @@ class Snapshot:
             for part in self._parts
         )
 
-    def article_keys(self) -> Iterator[str]:
-        """Every id of every article with an example here, as `ArticleIds.keys` spells them."""
-        previous = None
-        for part in self._parts:
-            for row in read_rows(self._blobs, part.key):
-                if row["names"] != previous:
-                    previous = row["names"]
-                    yield from row["names"].split("\n")
-
     def _rows(self, part: _Part, after: int, up_to: int | None) -> Iterator[Row]:
         last = self.watermark if up_to is None else up_to
         if after < part.highest and part.lowest <= last:

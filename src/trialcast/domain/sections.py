@@ -87,11 +87,6 @@ def body_part(headings: Iterable[str]) -> Part:
     return Part.BODY_RESULTS if any(map(_BODY_RESULTS.search, headings)) else Part.BODY
 
 
-def abstract_sentences(text: str) -> list[Sentence]:
-    """The sentences of a plain-text abstract, split at any headings written in it."""
-    return passage_sentences([Passage(text)])
-
-
 def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
     """The sentences of a marked-up abstract. A passage with no heading continues results."""
     sentences: list[Sentence] = []

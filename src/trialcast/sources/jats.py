@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BufferedIOBase
-from itertools import islice
 from pathlib import Path
 
 from trialcast.domain.articles import Article, ArticleIds, Part, Sentence
@@ -31,14 +30,6 @@ _CREATIVE_COMMONS = re.compile(r"creativecommons\.org/(?:licenses/([a-z-]+)|publ
 _LONGEST_HEADING = 200
 
 _Headings = tuple[str, ...]
-
-
-def read_jats(path: Path) -> Article:
-    """The one article in a file."""
-    articles = list(islice(read_jats_set(path), 2))
-    if len(articles) > 1:
-        raise InputError(f"{path}: holds several articles, where one is needed")
-    return articles[0]
 
 
 def read_jats_set(path: Path) -> Iterator[Article]:

@@ -1,11 +1,10 @@
-"""One trial's report from a file: JATS, PubMed XML, plain text, or a PDF with a text layer."""
+"""One trial's report from a file's content: JATS, PubMed XML, plain text, or a PDF with a text layer."""
 
 import io
 import logging
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from trialcast.domain.articles import Article, ArticleIds
 from trialcast.domain.readings import check_readable, check_report_length
@@ -22,12 +21,6 @@ _EXPECTED = "JATS, PubMed XML, UTF-8 text or a PDF"
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!A-Za-z]")
 # A scan often carries a line of real text on each page: a stamp, or the page's number.
 _LEAST_LETTERS_PER_SCANNED_PAGE = 200
-
-
-def read_report(path: Path) -> Article:
-    with reading(path), path.open("rb") as file:
-        content = file.read(MAX_REPORT_BYTES + 1)
-    return parse_report(content, str(path))
 
 
 def parse_report(content: bytes, name: str) -> Article:

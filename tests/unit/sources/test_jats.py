@@ -8,8 +8,9 @@ from tests.support.literature import jats_section, jats_xml, write_jats, write_p
 from trialcast.domain.articles import ArticleIds, Part, Sentence
 from trialcast.errors import InputError
 from trialcast.sources.files import read_records
-from trialcast.sources.jats import parse_jats, read_jats
+from trialcast.sources.jats import parse_jats, read_jats_set
 from trialcast.sources.markup import reading
+from trialcast.sources.reports import parse_report
 
 
 def read(abstract="", body="", **kwargs):
@@ -42,14 +43,15 @@ def test_an_article_has_its_own_ids_date_and_licence(tmp_path):
         '<back><ref-list><ref><pub-id pub-id-type="doi">10.5555/no</pub-id></ref></ref-list></back>'
     )
     path = write_jats(tmp_path / "a.nxml", "PMC5", pmid="6", in_meta=dates, after_body=references)
-    article = read_jats(path)
+    [article] = read_records(path)
     assert article.ids == ArticleIds(pmid="6", pmcid="PMC5")
     assert (article.published, article.licence, article.retracted) == ("2019-07-31", "CC BY", False)
     assert [s.part for s in article.sentences] == [Part.BACKGROUND, Part.BACKGROUND, Part.RESULTS]
 
 
 def test_an_article_with_no_id_takes_the_pmcid_in_its_file_name(tmp_path):
-    assert read_jats(write_jats(tmp_path / "PMC42.1.xml", "")).ids == ArticleIds(pmcid="PMC42")
+    [article] = read_records(write_jats(tmp_path / "PMC42.1.xml", ""))
+    assert article.ids == ArticleIds(pmcid="PMC42")
 
 
 @pytest.mark.parametrize(
@@ -157,12 +159,12 @@ def test_a_set_gives_each_article_but_is_not_one_article(tmp_path):
     path.write_bytes(b"<pmc-articleset>" + articles + b"</pmc-articleset>")
     assert [article.ids.pmcid for article in read_records(path)] == ["PMC1", "PMC2"]
     with pytest.raises(InputError, match=r"set\.xml: holds several articles"):
-        read_jats(path)
+        parse_report(path.read_bytes(), path.name)
 
 
 def test_another_kind_of_xml_is_not_an_article(tmp_path):
     with pytest.raises(InputError, match=r"p\.xml: is not a JATS article"):
-        read_jats(write_pubmed(tmp_path / "p.xml"))
+        list(read_jats_set(write_pubmed(tmp_path / "p.xml")))
 
 
 @pytest.mark.parametrize("tag", ["sec", "italic"])

@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.literature import jats_section, jats_xml, pubmed_article, pubmed_xml
 from tests.support.readers import pdf_bytes
+from trialcast import Client, Proposal
 from trialcast.domain.articles import Part
 from trialcast.domain.readings import MAX_REPORT_CHARACTERS
 from trialcast.errors import InputError
-from trialcast.sources.reports import MAX_PDF_PAGES, MAX_REPORT_BYTES, parse_report, read_report
+from trialcast.sources.reports import MAX_PDF_PAGES, MAX_REPORT_BYTES, parse_report
 
 FINDING = "Pain was lower with ibuprofen than with placebo."
 PAPER = f"""\
@@ -41,15 +42,19 @@ FORMATS = {
 }
 
 
+def infer(path):
+    question = Proposal(intervention="ibuprofen", comparator="placebo", outcome="pain")
+    with Client() as client:
+        client.infer(path, [question])
+
+
 def texts(content):
     return [sentence.text for sentence in parse_report(content, "report").sentences]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_each_format_is_known_by_its_content_and_not_its_name(tmp_path, kind):
-    path = tmp_path / "download.bin"
-    path.write_bytes(FORMATS[kind])
-    assert FINDING in [sentence.text for sentence in read_report(path).sentences]
+def test_each_format_is_known_by_its_content_and_not_its_name(kind):
+    assert FINDING in [one.text for one in parse_report(FORMATS[kind], "download.bin").sentences]
 
 
 @pytest.mark.parametrize("kind", ["text", "pdf"])
@@ -123,16 +128,16 @@ def test_a_report_that_cannot_be_read_is_refused_by_name_and_cause(tmp_path, fau
     path = tmp_path / "trial"
     path.write_bytes(content)
     with pytest.raises(InputError, match=cause) as refusal:
-        read_report(path)
+        infer(path)
     assert str(refusal.value).startswith(f"{path}: ")
     assert str(refusal.value).count(str(path)) == 1
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
     with pytest.raises(InputError, match="absent: no such file"):
-        read_report(tmp_path / "absent")
+        infer(tmp_path / "absent")
     with pytest.raises(InputError, match="cannot be read"):
-        read_report(tmp_path)
+        infer(tmp_path)
 
 
 @pytest.mark.parametrize("kind", FORMATS)
