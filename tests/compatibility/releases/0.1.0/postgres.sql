@@ -399,12 +399,12 @@ examples	3
 --
 
 COPY public.extracts (id, owner, digest, examples, shard, watermark) FROM stdin;
-1	pmid:1	2fd9bbac852a7ff49332633c	1	shards/4761bb375b22489fa4421ba3e62e949b.parquet	1
+1	pmid:1	2fd9bbac852a7ff49332633c	1	shards/becdd78db4334802b8a882b9397eb4a3.parquet	1
 2	pmid:2	e2d8601c6090a7c0babae151	1	\N	2
 3	pmid:3	86e688b412a5c522baa2c9a8	1	\N	3
 4	pmid:4	73b6698c374b215fd1c8c5a6	1	\N	4
-5	pmid:2	fd7db42648cde74b4b260f53	1	shards/9387a5acd76849d6bf4186b90e293125.parquet	5
-6	pmcid:PMC1	7112b671de96ba129bfd664c	2	shards/93152b6a7e76491d8d9722305fa367c0.parquet	7
+5	pmid:2	fd7db42648cde74b4b260f53	1	shards/b3e077f643c24cf5ae5c462a8fef0687.parquet	5
+6	pmcid:PMC1	7112b671de96ba129bfd664c	2	shards/21daa3c57a5445b8974f1136fb52541a.parquet	7
 \.
 
 
@@ -456,7 +456,7 @@ pmcid:PMC1	full_text	1	26	2	3	0	published	A trial of zentamab		f	CC BY	7112b671d
 --
 
 COPY public.saved_forecasts (id, digest, saved, proposal, study, result, p_lower, p_no_difference, p_higher, model_version, actual, recorded, quote, reader_version) FROM stdin;
-1	045f96a0c52b7c33103a3d7e23ff20d516142aa47814fba27c07ec81602543df	1798249832.964842	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": ""}	"NCT00000001"	higher	0.3336708876638083	0.30275825892153885	0.3635708534146529	20260101-c891ea1d	lower	1798249832.9796333	""	
+1	045f96a0c52b7c33103a3d7e23ff20d516142aa47814fba27c07ec81602543df	1798260782.5321627	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": ""}	"NCT00000001"	higher	0.3336708876638083	0.30275825892153885	0.3635708534146529	20260101-c891ea1d	lower	1798260782.5507123	""	
 \.
 
 
@@ -499,9 +499,9 @@ trial	2
 --
 
 COPY public.shards (key, examples) FROM stdin;
-shards/4761bb375b22489fa4421ba3e62e949b.parquet	4
-shards/9387a5acd76849d6bf4186b90e293125.parquet	1
-shards/93152b6a7e76491d8d9722305fa367c0.parquet	2
+shards/becdd78db4334802b8a882b9397eb4a3.parquet	4
+shards/b3e077f643c24cf5ae5c462a8fef0687.parquet	1
+shards/21daa3c57a5445b8974f1136fb52541a.parquet	2
 \.
 
 
@@ -510,9 +510,9 @@ shards/93152b6a7e76491d8d9722305fa367c0.parquet	2
 --
 
 COPY public.source_files (sequence, name, digest, numbered, year, file, records, applied_at) FROM stdin;
-1	file (26, 1)	c93a10ee53a8edc44a2107323d72567bb8f7b9a990e44007921fc3f662e2080c	t	26	1	4	1798249832.5219731
-2	file (26, 2)	ea34e9369e3f97b7ddc4dca353439dba1f34077093d447961e01be43ce6d255a	t	26	2	3	1798249832.5988226
-3	file None	d67bd356040f56d03e97ff3208e9ae7f1eb6c2a9f3b1ad7271c3505efd4ab5ca	f	26	2	1	1798249832.6721053
+1	file (26, 1)	c93a10ee53a8edc44a2107323d72567bb8f7b9a990e44007921fc3f662e2080c	t	26	1	4	1798260782.1250262
+2	file (26, 2)	ea34e9369e3f97b7ddc4dca353439dba1f34077093d447961e01be43ce6d255a	t	26	2	3	1798260782.190057
+3	file None	d67bd356040f56d03e97ff3208e9ae7f1eb6c2a9f3b1ad7271c3505efd4ab5ca	f	26	2	1	1798260782.2711258
 \.
 
 
@@ -529,7 +529,7 @@ COPY public.training_leases (name, worker, token, expires) FROM stdin;
 --
 
 COPY public.training_runs (id, name, state, plan, request, parent, snapshot_id, watermark, attempts, checkpoint, version, macro_f1, reason, started, finished) FROM stdin;
-1	default	promoted	{}	\N	\N	20261226T015032-b7653615	7	0	\N	20260101-c891ea1d	0.5	no worse than the live version	1798249832.900035	1798249832.924094
+1	default	promoted	{}	\N	\N	20261226T045302-6179adfa	7	0	\N	20260101-c891ea1d	0.5	no worse than the live version	1798260782.460355	1798260782.494069
 \.
 
 
