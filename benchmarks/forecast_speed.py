@@ -45,7 +45,8 @@ class Way:
         self.cpu_seconds = min(self.cpu_seconds, (time.process_time() - used) / len(self.asked))
 
     def __str__(self) -> str:
-        return f"{self.name}: {1 / self.seconds:.1f} a second, {self.cpu_seconds * 1e3:.1f} ms of CPU each"
+        cpu = f"{self.cpu_seconds * 1e3:.1f} ms of CPU each"
+        return f"{self.name}: {1 / self.seconds:.1f} a second, {cpu}"
 
 
 @torch.inference_mode()

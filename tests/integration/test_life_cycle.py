@@ -164,7 +164,9 @@ def test_a_topic_model_starts_from_the_default_and_sees_only_its_topic(backends,
 
 
 def test_a_topic_with_no_examples_is_refused(backends, train, trainer):
-    with pytest.raises(InputError, match="no article with examples has every word of 'gout asthma'"):
+    with pytest.raises(
+        InputError, match="no article with examples has every word of 'gout asthma'"
+    ):
         train(name="lungs", topic="gout asthma")
     assert (trainer.calls, list_snapshots(backends)) == ([], [])
 

@@ -86,7 +86,8 @@ def stream_elements(stream: BufferedIOBase, names: Sequence[str]) -> Iterator[El
 
 def parse_whole(document: bytes) -> Element:
     """Nearly twice as fast as streaming."""
-    return etree.fromstring(document, etree.XMLParser(**_OPTIONS))
+    root: Element = etree.fromstring(document, etree.XMLParser(**_OPTIONS))
+    return root
 
 
 def _parse(

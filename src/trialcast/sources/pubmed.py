@@ -105,8 +105,8 @@ def split_pubmed(stream: BufferedIOBase) -> Iterator[bytes]:
 def parse_piece(piece: bytes, skipped: Counter[str]) -> list[Article | Deletion]:
     try:
         root = parse_whole(piece)
-        known = _record_tags(root.tag)
-        elements = list(root.iterdescendants(*(f"{{*}}{tag}" for tag in (*known, root.tag))))
+        known = _record_tags(name := str(root.tag))
+        elements = list(root.iterdescendants(*(f"{{*}}{tag}" for tag in (*known, name))))
         if elements != list(root) or any(element.tag not in known for element in elements):
             raise IrregularXmlError
         return [record for element in elements for record in _records(element, skipped)]

@@ -1,4 +1,4 @@
-"""One trial's report from a file's content: JATS, PubMed XML, plain text, or a PDF with a text layer."""
+"""One trial's report from a file: JATS, PubMed XML, plain text, or a PDF with a text layer."""
 
 import io
 import logging

@@ -54,7 +54,7 @@ def _layer(layer: Any, hidden: Tensor, given: _Tokens, wanted: _Tokens, hiding: 
     attention = layer.attention.self
 
     def by_head(listed: Tensor, tokens: _Tokens) -> Tensor:
-        return tokens.padded(listed).unflatten(2, (attention.num_attention_heads, -1))
+        return torch.unflatten(tokens.padded(listed), 2, (attention.num_attention_heads, -1))
 
     keys = by_head(attention.key(hidden), given).transpose(1, 2)
     values = by_head(attention.value(hidden), given).transpose(1, 2)
