@@ -8,22 +8,32 @@ import subprocess
 import sys
 from pathlib import Path
 
-READ_REAL_TEXT = ("mine_speed", "ingest_memory", "stream_throughput", "scale")
 NAMES = (
-    *("cold_predict", "forecast_speed", "gateway_load", "training_speed"),
-    *("read_article", "bulk_rows", "search", *READ_REAL_TEXT),
+    *("cold_predict", "forecast_speed", "gateway_load", "training_speed", "read_article"),
+    *("bulk_rows", "mine_speed", "stream_throughput", "scale"),
 )
+# Each option, and the benchmarks that it gives real input to.
+REAL_INPUT = {
+    "pubmed": ("mine_speed", "stream_throughput", "scale"),
+    "proposals": ("forecast_speed", "gateway_load"),
+    "reports": ("read_article",),
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--pubmed", type=Path, help="a folder of real PubMed files")
+    parser.add_argument("--proposals", type=Path, help="real proposals, as JSON Lines")
+    parser.add_argument("--reports", type=Path, help="a folder of real full articles")
     arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(NAMES):
+        parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
+    paths = {name: getattr(arguments, key) for key, names in REAL_INPUT.items() for name in names}
     missed = []
     for name in arguments.names or NAMES:
         print(f"== {name}", flush=True)
-        text = [arguments.pubmed] if arguments.pubmed and name in READ_REAL_TEXT else []
+        text = [paths[name]] if paths.get(name) else []
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *text]).returncode:
             missed.append(name)
     print(f"Missed or failed: {', '.join(missed)}" if missed else "Every target was met.")

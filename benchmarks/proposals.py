@@ -19,7 +19,7 @@ _BACKGROUND_SENTENCES, _SENTENCE_WORDS = 8, 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, default=BUNDLED_FORECASTER, help="a version's folder")
-    parser.add_argument("--proposals", type=Path, help="real ones, as JSON Lines; else invented")
+    parser.add_argument("proposals", nargs="?", type=Path, help="as JSON Lines; else invented")
 
 
 def proposals(path: Path | None, count: int) -> list[Proposal]:
