@@ -66,6 +66,10 @@ DIRECTIONS = [
     ("pain", "Pain was significantly less with zentamab+belumide.", None),
     ("pain", "Zentamab significantly reduced pain (from 6.1 to 3.2).", None),
     ("pain", "Belumide had no effect on pain versus placebo, with or without zentamab.", None),
+    *(
+        ("pain", f"Pain was lower with belumide {backdrop} zentamab than with placebo.", None)
+        for backdrop in ("added to", "on top of", "in those inadequately controlled on")
+    ),
     ("pain", "Pain was lower in group A than in group B.", None),
 ]
 

@@ -31,7 +31,8 @@ _WITHHELD = re.compile(
 # What both arms were given, or what the patients had been given, is not what was compared.
 _BACKDROP = re.compile(
     r"\b(?:(?:add(?:ed|ing|ition|-on)|adjunct\w*)\b[^,]{0,60}\bto|despite|refractory to"
-    r"|resistant to) $",
+    r"|resistant to|on top of|background(?: of)?|failing|intolerant (?:of|to)"
+    r"|(?:(?:inadequately|insufficiently|poorly) |un)controlled (?:on|with|by)) $",
     re.IGNORECASE,
 )
 _NOT_AS_GIVEN = re.compile(
