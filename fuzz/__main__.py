@@ -28,7 +28,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _kind(error: BaseException) -> str:
-    frames = [one for one in traceback.extract_tb(error.__traceback__) if one.filename != __file__]
+    frames = [one for one in traceback.extract_tb(error.__traceback__) if one.name != "_interrupt"]
     ours = [frame for frame in frames if "trialcast" in Path(frame.filename).parts] or frames
     return f"{type(error).__name__} at {Path(ours[-1].filename).name}:{ours[-1].lineno}"
 

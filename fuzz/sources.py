@@ -110,9 +110,7 @@ def registry(chance: Random) -> None:
         questions = study_questions(parse_study(encoded(chance, whole), "study"), secondary=True)
         assert questions.rows
         asked = str([astuple(row.proposal()) for row in questions.rows[:20]])
-        # The pieces of a number that was cut in two may be joined again.
-        if whole.count("NCT") == len(NCT_ID.findall(whole)):
-            assert not NCT_ID.search(asked), asked
+        assert not NCT_ID.search(asked), asked
 
 
 def report(chance: Random) -> None:
@@ -166,7 +164,8 @@ def _elements(chance: Random, names: list[str], depth: int = 3) -> str:
     if chance.random() < 0.01:
         times = chance.choice((30, 240, 300))
         return opening * times + inside + f"</{name}>" * times
-    return f"{opening}{inside}</{name}>" * (2_000 if chance.random() < 0.002 and depth == 1 else 1)
+    element = f"{opening}{inside}</{name}>"
+    return element * (100_000 // len(element) if chance.random() < 0.002 and depth == 1 else 1)
 
 
 def _pubmed_record(chance: Random) -> str:

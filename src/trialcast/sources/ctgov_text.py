@@ -12,7 +12,10 @@ _STUDY_NUMBER = re.compile(rf"\({NCT_ID.pattern}\)|{NCT_ID.pattern}", re.IGNOREC
 
 def plain(text: str) -> str:
     """Without NCT numbers too, which could name a trial whose result the model has read."""
-    return " ".join(_STUDY_NUMBER.sub("", _MARKDOWN.sub("", text[:_LONGEST_READ])).split())
+    text, removed = _MARKDOWN.sub("", text[:_LONGEST_READ]), 1
+    while removed:  # taking one out can join the halves of another
+        text, removed = _STUDY_NUMBER.subn("", " ".join(text.split()))
+    return text
 
 
 def sentences(text: str) -> list[str]:

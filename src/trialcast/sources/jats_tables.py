@@ -91,7 +91,7 @@ def _grid(elements: list[Element]) -> list[_Row]:
                 column += 1
             written = inner_text(source)
             cell = _Cell(" ".join(written.split()), _is_indented(written))
-            repeat = _Cell(cell.text[:_LONGEST_HEADING], cell.indented)
+            repeat = _Cell(cell.text[:_LONGEST_HEADING].rstrip(), cell.indented)
             columns = range(column, column + _span(source, "colspan"))
             for below, row in enumerate(placed[number : number + _span(source, "rowspan")]):
                 row.update(dict.fromkeys(columns, repeat if below else cell))

@@ -11,6 +11,7 @@ from tests.support.studies import ASPIRIN, NCT_ID, PLACEBO, arm, record
 from trialcast import InputError, Proposal
 from trialcast.sources.ctgov import parse_study
 from trialcast.sources.ctgov_questions import study_questions
+from trialcast.sources.ctgov_text import plain
 
 NEW, ACTIVE, DUMMY = "EXPERIMENTAL", "ACTIVE_COMPARATOR", "PLACEBO_COMPARATOR"
 
@@ -198,3 +199,8 @@ def test_a_crossover_of_too_many_treatments_is_refused_before_they_are_paired():
     crossover = record(arm("A", NEW, *drugs), arm("B", NEW, *drugs), interventionModel="CROSSOVER")
     with pytest.raises(InputError, match="has 201 interventions; the limit is 200"):
         questions(crossover)
+
+
+@pytest.mark.parametrize("number", ["NNCT01234567CT07654321", "NCT\n 01234567"])
+def test_a_study_number_in_pieces_is_taken_out_too(number):
+    assert plain(f"Aspirin {number} daily") == "Aspirin daily"

@@ -195,3 +195,4 @@ def test_a_long_cell_that_is_cut_for_the_next_row_leaves_no_trailing_space():
     spanning = f'<td rowspan="2">{"pain " * 50}</td>'
     rows = rows_of(table(row("A", "B"), row("1", spanning), row("2")))
     assert rows[1] == "A: 2; B:" + " pain" * 40
+    assert rows_of(table(row("A", "B"), row(spanning, "1"), row("")))[1] == "pain " * 39 + "pain"
