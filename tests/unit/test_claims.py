@@ -51,3 +51,9 @@ def test_a_greater_reduction_is_a_lower_measure():
 
 def test_a_sentence_with_no_outcome_gives_no_claim():
     assert claim("No difference was observed in the control group.") is None
+
+
+def test_a_long_run_of_numerals_is_too_long_for_an_outcome_or_an_arm():
+    # A pattern with two ways to read "i" would try 2**60 of them here.
+    masked = f"Pain was [MASK] with {'i ' * 60}zelprofen [MASK] placebo."
+    assert astuple(claim_of(masked, "LOWER")) == ("Pain", "", "placebo", "lower")

@@ -125,7 +125,7 @@ _ARM_TAIL = re.compile(
 )
 _NO_ARM = re.compile(
     r"(?:(?:both|two|three|four|all|each|other|any|study|treatments?|groups?|arms?|the|of|these"
-    r"|this|it|they|we|there|and|[a-z]|i+)(?: |$))*",
+    r"|this|it|they|we|there|and|[a-z]|ii+)(?: |$))*",
     re.IGNORECASE,
 )
 _OUTCOME_LEAD = re.compile(
