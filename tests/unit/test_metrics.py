@@ -108,6 +108,8 @@ def test_the_mesh_baseline_takes_the_nearest_prompts_result(tmp_path):
         read_tree(path)
 
 
-def test_forty_textbook_proposals_are_each_asked_four_ways():
-    asked = known_answers()
-    assert (len({one.article for one in asked}), len({one.proposal for one in asked})) == (40, 160)
+@pytest.mark.parametrize(("name", "count"), [("known", 40), ("blind", 60)])
+def test_textbook_proposals_are_each_asked_four_ways(name, count):
+    asked = known_answers(name)
+    assert len({one.article for one in asked}) == count
+    assert len({one.proposal for one in asked}) == 4 * count

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import trialcast_training
-from trialcast.inference.terms import Terms, hoped_sign
+from trialcast.inference.terms import Terms, hoped_sign, words_of
 
 TERMS = Terms.read(Path(trialcast_training.__file__).parent)
 
@@ -27,3 +27,11 @@ TERMS = Terms.read(Path(trialcast_training.__file__).parent)
 )
 def test_the_hoped_direction_follows_the_whole_phrase(outcome, sign):
     assert hoped_sign(TERMS.outcomes.kinds(outcome.split())) == sign
+
+
+@pytest.mark.parametrize(
+    ("outcome", "sign"),
+    [("pain on walking and exercise", -1), ("time to relief of pain", -1), ("use of condoms", 1)],
+)
+def test_what_only_qualifies_a_measure_does_not_turn_it(outcome, sign):
+    assert hoped_sign(TERMS.head_kinds(words_of(outcome))) == sign

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
@@ -39,7 +40,7 @@ class Forecaster:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._encoder = Encoder(tokenizer, self.settings.special_tokens, self.settings.lengths)
         has_words = WORDS_FILE in self.manifest.files
-        self._words = WordModel.read(folder) if has_words else WordModel.silent()
+        self._words = WordModel.read(folder) if has_words else None
         has_check = FAMILIARITY_FILE in self.manifest.files
         self._familiarity = Familiarity.read(folder) if has_check else None
         self._scorer = scorer or OnnxScorer(folder / NETWORK_FILE)
@@ -52,7 +53,7 @@ class Forecaster:
         encoded = [self._encoder.proposal(proposal) for proposal in proposals]
         calibration = self.settings.calibration
         probabilities = calibration.probabilities(
-            self._network_logits(encoded, timeout), self._words.logits(proposals)
+            self._network_logits(encoded, timeout), self._word_logits(proposals)
         )
         results = calibration.results(probabilities)
         return list(map(self._answer, proposals, encoded, results, probabilities.tolist()))
@@ -60,7 +61,7 @@ class Forecaster:
     def logits(self, proposals: Sequence[Proposal]) -> tuple[Floats, Floats]:
         """The network's and the word model's logits, before calibration."""
         encoded = [self._encoder.proposal(proposal) for proposal in proposals]
-        return self._network_logits(encoded, None), self._words.logits(proposals)
+        return self._network_logits(encoded, None), self._word_logits(proposals)
 
     def _answer(
         self, proposal: Proposal, encoded: EncodedProposal, result: Direction, chances: list[float]
@@ -81,6 +82,11 @@ class Forecaster:
             warnings=tuple(warnings),
             hit_rate=rates.of(chances[DIRECTIONS.index(result)]) if rates else None,
         )
+
+    def _word_logits(self, proposals: Sequence[Proposal]) -> Floats:
+        if self._words is None:
+            return np.zeros((len(proposals), 2, OUTPUTS))
+        return self._words.logits(proposals)
 
     def _network_logits(self, encoded: Sequence[EncodedProposal], timeout: float | None) -> Floats:
         pairs = [self._encoder.both_orders(proposal) for proposal in encoded]

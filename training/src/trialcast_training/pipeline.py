@@ -17,8 +17,7 @@ from trialcast.inference.calibration import OUTPUTS, Calibration, HitRates
 from trialcast.inference.encoding import Encoder
 from trialcast.inference.forecaster import Forecaster, ForecasterSettings
 from trialcast.inference.manifest import NETWORK_FILE, TOKENIZER_FILE, Manifest
-from trialcast.inference.terms import TERMS_FILE
-from trialcast.inference.word_model import WORDS_FILE
+from trialcast.inference.word_model import TABLE_FILES, WORDS_FILE
 from trialcast.stores.blobs import replacing
 from trialcast_training import network as networks
 from trialcast_training import processes
@@ -198,7 +197,7 @@ def _add_word_model(run: Run, folder: Path) -> None:
         return
     if run.parent and (run.parent / WORDS_FILE).exists():
         # Fitted afresh, it would lose what the parent learnt from literature that is not here.
-        for name in (WORDS_FILE, TERMS_FILE):
+        for name in (WORDS_FILE, *TABLE_FILES):
             shutil.copyfile(run.parent / name, folder / name)
     else:
         mined = mined_proposals(run.snapshot, settings.mined_examples, run.recipe.seed)

@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -66,6 +67,7 @@ class Words(Section):
     buckets: PositiveInt = 2**17
     inverse_regularisation: PositiveFloat = 1
     mined_weight: PositiveFloat = 0.15  # of a mined claim, beside a labelled prompt's 1
+    textbook_weight: NonNegativeFloat = 0.1  # of a trial invented from the table of effects
     mined_examples: NonNegativeInt = 100_000  # about the most that it reads
 
 

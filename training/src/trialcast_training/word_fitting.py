@@ -2,10 +2,10 @@
 
 import random
 import shutil
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +16,15 @@ from sklearn.linear_model import LogisticRegression
 from trialcast.domain.labels import DIRECTIONS
 from trialcast.domain.proposals import LabelledProposal, Proposal
 from trialcast.errors import InputError
-from trialcast.inference.calibration import OUTPUTS, Floats
-from trialcast.inference.terms import TERMS_FILE, Terms
-from trialcast.inference.word_model import WORDS_FILE, WordModel, buckets_of, scaled
+from trialcast.inference.calibration import Floats
+from trialcast.inference.word_features import Features, Group
+from trialcast.inference.word_model import TABLE_FILES, WORDS_FILE, Hashed, Linear, WordModel
 from trialcast_training.metrics import classes_of
 from trialcast_training.pretraining import Examples, article_claims
 from trialcast_training.recipe import Words
+from trialcast_training.textbook import textbook_proposals
 
-_TERMS_FOLDER = Path(__file__).parent
-
-_Buckets = list[np.typing.NDArray[np.int64]]
+_TABLES_FOLDER = Path(__file__).parent
 
 
 def mined_proposals(snapshot: Examples, most_examples: int, seed: int) -> list[LabelledProposal]:
@@ -50,47 +49,72 @@ def fit_word_model(
 ) -> WordModel:
     if len({one.result for one in labelled}) < len(DIRECTIONS):
         raise InputError("the training prompts must include each of the three results")
-    terms, size = Terms.read(_TERMS_FOLDER), settings.buckets
-    proposals = [one.proposal for one in labelled]
-    orders = [buckets_of(p, terms, size) for p in (*map(Proposal.swapped, proposals), *proposals)]
-    # The background only tells the arms apart, so leaving it out cannot shift the results.
-    bare = (replace(one.proposal, background="") for one in (*labelled, *mined))
-    results = [buckets_of(proposal, terms, size) for proposal in bare]
-    rarity = _rarity(orders + results[len(labelled) :], size)
-    known = rarity > 0
-    regression = {"C": settings.inverse_regularisation, "max_iter": 500, "tol": 2e-4}
-
-    # Mined claims say "no difference" at another rate, which their own column absorbs.
-    is_mined = np.repeat([False, True], [len(labelled), len(mined)])
-    result = LogisticRegression(**regression).fit(
-        sparse.hstack([_matrix(results, rarity)[:, known], 2.0 * is_mined[:, None]]),
-        classes_of(one.result for one in (*labelled, *mined)),
-        sample_weight=np.where(is_mined, settings.mined_weight, 1),
-    )
-    order = LogisticRegression(**regression).fit(
-        _matrix(orders, rarity)[:, known],
-        np.repeat([0, 1], len(labelled)),
-    )
-    weights = np.zeros((size, OUTPUTS))
-    weights[known] = np.vstack([result.coef_[:, :-1], order.coef_]).T
-    return WordModel(terms, rarity, weights, np.concatenate([result.intercept_, order.intercept_]))
+    features = Features(_TABLES_FOLDER)
+    result = _fit_result(features, labelled, mined, settings)
+    return WordModel(features, result, _fit_order(features, labelled, settings))
 
 
 def write_word_model(model: WordModel, folder: Path) -> None:
-    arrays = {"rarity": model.rarity, "weights": model.weights, "bias": model.bias}
-    halved = {name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()}
+    halved = {
+        f"{part}.{name}": np.ascontiguousarray(array, np.float16)
+        for part, linear in (("result", model.result), ("order", model.order))
+        for name, array in vars(linear).items()
+    }
     save_file(halved, folder / WORDS_FILE)
-    shutil.copyfile(_TERMS_FOLDER / TERMS_FILE, folder / TERMS_FILE)
+    for name in TABLE_FILES:
+        shutil.copyfile(_TABLES_FOLDER / name, folder / name)
 
 
-def _rarity(rows: Sequence[_Buckets], size: int) -> Floats:
-    """Inverse document frequency; zero for a bucket that training never filled."""
-    counts = np.bincount(np.concatenate([group for row in rows for group in row]), minlength=size)
-    return np.where(counts > 0, np.log((1 + len(rows)) / (1 + counts.clip(max=len(rows)))) + 1, 0)
+def _fit_result(
+    features: Features,
+    labelled: Sequence[LabelledProposal],
+    mined: Sequence[LabelledProposal],
+    settings: Words,
+) -> Linear:
+    sources = labelled, mined, textbook_proposals(_TABLES_FOLDER)
+    rows = (features.both_orders(one.proposal)[0].result for one in chain(*sources))
+    matrix, rarity = _matrix(rows, settings.buckets)
+    source = np.repeat(np.arange(len(sources)), list(map(len, sources)))
+    # The other sources say "no difference" at other rates, which their own columns absorb.
+    columns = 2.0 * (source[:, None] == (1, 2))
+    fitted = _regression(settings).fit(
+        sparse.hstack([columns, matrix]),
+        classes_of(one.result for one in chain(*sources)),
+        sample_weight=np.array([1, settings.mined_weight, settings.textbook_weight])[source],
+    )
+    return _linear(rarity, fitted.coef_[:, columns.shape[1] :], fitted.intercept_)
 
 
-def _matrix(rows: Sequence[_Buckets], rarity: Floats) -> sparse.csr_matrix:
-    buckets, values = zip(*(scaled(row, rarity) for row in rows), strict=True)
-    numbers = np.repeat(np.arange(len(rows)), [len(row) for row in buckets])
-    entries = (np.concatenate(values), (numbers, np.concatenate(buckets)))
-    return sparse.csr_matrix(entries, shape=(len(rows), len(rarity)))
+def _fit_order(features: Features, labelled: Sequence[LabelledProposal], settings: Words) -> Linear:
+    """Only the gap between the two orders' logits counts, so that is what is fitted."""
+    rows = (order.first_is_new for one in labelled for order in features.both_orders(one.proposal))
+    matrix, rarity = _matrix(rows, settings.buckets)
+    gaps = matrix[0::2] - matrix[1::2]
+    # An article's prompts mostly share their arms, so together they count as one.
+    prompts = Counter(one.article for one in labelled)
+    fitted = _regression(settings).fit(
+        sparse.vstack([-gaps, gaps]),
+        np.repeat([0, 1], len(labelled)),
+        sample_weight=[1 / prompts[one.article] for one in labelled] * 2,
+    )
+    return _linear(rarity, fitted.coef_, np.zeros(1))
+
+
+def _regression(settings: Words) -> LogisticRegression:
+    return LogisticRegression(C=settings.inverse_regularisation, max_iter=500, tol=2e-4)
+
+
+def _matrix(rows: Iterable[Sequence[Group]], size: int) -> tuple[sparse.csr_matrix, Floats]:
+    """The columns of the buckets that are filled, and each bucket's inverse document frequency."""
+    hashed = Hashed.of(rows, size)
+    total = hashed.rows[-1] + 1
+    counts = np.bincount(hashed.buckets, minlength=size).clip(max=total)
+    rarity = np.where(counts > 0, np.log((1 + total) / (1 + counts)) + 1, 0)
+    entries = (hashed.values(rarity), (hashed.rows, hashed.buckets))
+    return sparse.csr_matrix(entries, shape=(total, size))[:, rarity > 0], rarity
+
+
+def _linear(rarity: Floats, coefficients: Floats, bias: Floats) -> Linear:
+    weights = np.zeros((len(rarity), len(coefficients)))
+    weights[rarity > 0] = coefficients.T
+    return Linear(rarity, weights, bias)

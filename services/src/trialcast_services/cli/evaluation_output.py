@@ -31,8 +31,8 @@ def print_forecaster_records(findings: "Findings") -> None:
     for row in findings.rows:
         record("scores", method=row.method, setting="standard", **_fields(row.standard))
         record("scores", method=row.method, setting="arm_swapped", **_fields(row.arm_swapped))
-    right, asked = findings.known_answers
-    record("known_answers", right=right, asked=asked)
+    for name, (right, asked) in findings.known_answers.items():
+        record("known_answers", questions=name, right=right, asked=asked)
     if findings.retrieval_gain:
         record("retrieval_gain", **_fields({"log_loss_saved": findings.retrieval_gain}))
     for one in findings.disagreements:

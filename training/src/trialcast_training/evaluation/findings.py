@@ -13,7 +13,7 @@ from trialcast.inference.manifest import Manifest
 from trialcast.inference.reader import Reader
 from trialcast.wiring import Backends
 from trialcast_training.evaluation import baselines
-from trialcast_training.evaluation.known_answers import known_answers
+from trialcast_training.evaluation.known_answers import QUESTION_SETS, known_answers
 from trialcast_training.evaluation.mesh import mesh_neighbours, read_tree
 from trialcast_training.evaluation.retrieval import retrieval_and_reader, retrieval_gain
 from trialcast_training.evaluation.table import FULL_MODEL, Scored, model_rows, score, score_answers
@@ -44,12 +44,14 @@ class Findings:
         return Manifest.read(self.model_folder).version
 
     @cached_property
-    def known_answers(self) -> tuple[int, int]:
-        """How many of the textbook questions the version gets right, and of how many."""
-        asked = known_answers()
-        forecasts = Forecaster(self.model_folder).forecast([one.proposal for one in asked])
-        pairs = zip(forecasts, asked, strict=True)
-        return sum(forecast.result is one.result for forecast, one in pairs), len(asked)
+    def known_answers(self) -> dict[str, tuple[int, int]]:
+        """How many of each set of textbook questions the version gets right, and of how many."""
+        forecaster, counts = Forecaster(self.model_folder), {}
+        for name in QUESTION_SETS:
+            asked = known_answers(name)
+            pairs = zip(forecaster.forecast([one.proposal for one in asked]), asked, strict=True)
+            counts[name] = sum(forecast.result is one.result for forecast, one in pairs), len(asked)
+        return counts
 
     @property
     def full_model(self) -> Scored:
@@ -111,10 +113,11 @@ class Findings:
         ]
         if self.is_validation:
             notes.append("Each prompt is scored with a calibration fitted to other articles.")
-        right, asked = self.known_answers
-        notes.append(
-            f"Textbook questions (model-labelled): {right} of {asked} right, {right / asked:.0%}."
-        )
+        notes += [
+            f"Textbook questions, {name} set (model-labelled): {right} of {asked} right, "
+            f"{right / asked:.0%}."
+            for name, (right, asked) in self.known_answers.items()
+        ]
         if gain := self.retrieval_gain:
             notes.append(
                 f"Weighing in the retrieved findings would lower the log loss by {gain.value:.4f} "
