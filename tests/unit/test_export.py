@@ -9,7 +9,7 @@ from trialcast.inference.batching import padded, score_rows
 from trialcast.inference.encoding import Row
 from trialcast.inference.reader.rows import Mark
 from trialcast.inference.scorer import OnnxScorer
-from trialcast_training.export import _for_serving, export
+from trialcast_training.export import _for_serving, export, restore
 from trialcast_training.network import Network
 from trialcast_training.reader.network import MarkedNetwork
 from trialcast_training.recipe import load_recipe
@@ -17,14 +17,14 @@ from trialcast_training.recipe import load_recipe
 SEPARATOR, VOCABULARY = 1, 5 * len(Mark)
 
 
-def random_network(kind, pooling):
+def random_network(kind, pooling, intermediate_size=32):
     torch.manual_seed(0)
     config = BertConfig(
         vocab_size=VOCABULARY,
         hidden_size=16,
         num_hidden_layers=2,
         num_attention_heads=2,
-        intermediate_size=32,
+        intermediate_size=intermediate_size,
         initializer_range=0.5,  # so that every token matters to every other
         sep_token_id=SEPARATOR,
     )
@@ -59,3 +59,18 @@ def test_an_exported_row_gives_the_same_bits_in_any_batch(tmp_path):
     scorer = OnnxScorer(tmp_path / "model.onnx")
     alone = np.concatenate([score_rows(scorer, [row], 0) for row in rows])
     np.testing.assert_array_equal(score_rows(scorer, rows, 0), alone)
+
+
+def test_a_continued_network_keeps_changes_smaller_than_an_8_bit_step(tmp_path):
+    network, rows = random_network(Network, "fields", intermediate_size=3200), random_rows(4)
+    matrix = network.encoder.encoder.layer[0].output.dense.weight
+    matrix.data *= 0.04  # the size of a real encoder's weights
+    export(network, tmp_path / "parent.onnx", rows, 0)
+    restore(network, tmp_path / "parent.onnx")
+    parent = matrix.detach().clone()
+    change = 1e-4 * torch.randn_like(matrix).sign()
+    matrix.data += change
+
+    export(network, tmp_path / "child.onnx", rows, 0, continued=True)
+    restore(network, tmp_path / "child.onnx")
+    torch.testing.assert_close(matrix.detach() - parent, change, atol=4e-5, rtol=0)

@@ -1,4 +1,4 @@
-"""A network to ONNX with 8-bit weights, and back again.
+"""A network to ONNX with 8-bit or 16-bit weights, and back again.
 
 Only the stored weights are quantised; ONNX Runtime expands them on loading and computes in 32 bits.
 Rounded activations would turn the last digits in which processors differ into different answers,
@@ -42,14 +42,17 @@ def export(
     padding: int,
     *,
     pools_context: bool = False,
+    continued: bool = False,
 ) -> float:
     """Returns the largest gap between torch's logits and ONNX Runtime's on `check_rows`.
 
     `pools_context` says that the network's heads read the encoder's output for tokens of type 0.
+    A network `continued` from a stored version keeps its trainable weights in 16 bits: they have
+    moved less than one 8-bit step, so rounding to 8 bits would undo what it learned.
     """
     network = network.cpu().eval()
     model = _traced(_for_serving(network, pools_context), padding)
-    _store_parameters(model.graph, network)
+    _store_parameters(model.graph, network, continued)
     model.ir_version = _IR_VERSION
     onnx.save(model, path)
     rounded = copy.deepcopy(network)
@@ -78,10 +81,13 @@ def restore(network: Network, path: Path) -> None:
         tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer
     }
     for name, parameter in network.named_parameters():
-        weights = (
-            stored[name] if name in stored else stored[f"{name}:int8"] * stored[f"{name}:scale"]
-        )
-        parameter.data = torch.tensor(weights)
+        if name in stored:
+            weights = stored[name]
+        elif f"{name}:float16" in stored:
+            weights = stored[f"{name}:float16"]
+        else:
+            weights = stored[f"{name}:int8"] * stored[f"{name}:scale"]
+        parameter.data = torch.tensor(weights, dtype=torch.float32)
 
 
 def _for_serving(network: Network, pools_context: bool) -> Network:
@@ -121,26 +127,34 @@ def _traced(network: Network, padding: int) -> onnx.ModelProto:
     return model
 
 
-def _store_parameters(graph: onnx.GraphProto, network: Network) -> None:
+def _store_parameters(graph: onnx.GraphProto, network: Network, continued: bool) -> None:
     """Writes every parameter, including heads that only training uses."""
-    parameters = {name: p.detach().numpy() for name, p in network.named_parameters()}
+    parameters = dict(network.named_parameters())
     tensors = [tensor for tensor in graph.initializer if tensor.name not in parameters]
     expansions = []
-    for name, weights in parameters.items():
+    for name, parameter in parameters.items():
+        weights = parameter.detach().numpy()
         if weights.ndim != 2 or weights.size < _QUANTISED_FROM:
             tensors.append(numpy_helper.from_array(weights, name))
-            continue
-        whole, scale = _quantised(weights)
-        tensors += [
-            numpy_helper.from_array(whole, f"{name}:int8"),
-            numpy_helper.from_array(scale, f"{name}:scale"),
-        ]
-        expansions += [
-            helper.make_node("Cast", [f"{name}:int8"], [f"{name}:cast"], to=onnx.TensorProto.FLOAT),
-            helper.make_node("Mul", [f"{name}:cast", f"{name}:scale"], [name]),
-        ]
+        elif continued and parameter.requires_grad:
+            tensors.append(numpy_helper.from_array(weights.astype(np.float16), f"{name}:float16"))
+            expansions.append(_as_float(f"{name}:float16", name))
+        else:
+            whole, scale = _quantised(weights)
+            tensors += [
+                numpy_helper.from_array(whole, f"{name}:int8"),
+                numpy_helper.from_array(scale, f"{name}:scale"),
+            ]
+            expansions += [
+                _as_float(f"{name}:int8", f"{name}:cast"),
+                helper.make_node("Mul", [f"{name}:cast", f"{name}:scale"], [name]),
+            ]
     nodes = [*expansions, *graph.node]
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors))
+
+
+def _as_float(source: str, target: str) -> onnx.NodeProto:
+    return helper.make_node("Cast", [source], [target], to=onnx.TensorProto.FLOAT)
 
 
 def _quantised(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

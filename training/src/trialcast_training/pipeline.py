@@ -154,7 +154,8 @@ def publish(run: Run, network: Network, encoder: Encoder) -> Path:
     proposals = [one.proposal for one in run.validation]
     sample = proposals[:: len(proposals) // _AGREEMENT_PROMPTS + 1]
     rows = [row for proposal in sample for row in encoder.both_orders(encoder.proposal(proposal))]
-    gap = export(network, folder / NETWORK_FILE, rows, encoder.special.padding)
+    padding, continued = encoder.special.padding, run.parent is not None
+    gap = export(network, folder / NETWORK_FILE, rows, padding, continued=continued)
     console.print(f"Exported to ONNX; its logits are within {gap:.3f} of torch's")
     encoder.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     network.encoder.config.to_json_file(folder / ENCODER_CONFIG_FILE)
