@@ -1,6 +1,8 @@
 """The port that runs a model's network, and its embedded backend."""
 
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 INPUT_NAMES = ("input_ids", "token_type_ids", "attention_mask")
 OUTPUT_NAME = "logits"
 MAX_BATCH_ROWS = 32
+_TOKENS_IN_CACHE = 320  # about the most whose activations fit in one core's cache
 
 Tensors = Mapping[str, NDArray[np.int64]]
 
@@ -21,17 +24,29 @@ class Scorer(Protocol):
 
 
 class OnnxScorer:
+    """Gives each core a few rows at a time, which is faster than sharing a batch among them."""
+
     def __init__(self, network: Path) -> None:
         import onnxruntime  # slow, and a gateway that calls Triton never needs it
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3  # it would warn of the heads that only training uses
-        # Spinning threads starve the gateway's other requests on a small machine.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
             str(network), options, providers=["CPUExecutionProvider"]
         )
+        # The spare thread keeps a core busy while another waits for the interpreter's lock.
+        self._cores = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
 
     def score(self, tensors: Tensors, timeout: float | None = None) -> NDArray[np.float32]:
-        logits: NDArray[np.float32] = self._session.run([OUTPUT_NAME], dict(tensors))[0]
+        rows, width = tensors[INPUT_NAMES[0]].shape
+        step = max(_TOKENS_IN_CACHE // width, 1)
+        parts = [
+            {name: tensor[start : start + step] for name, tensor in tensors.items()}
+            for start in range(0, rows, step)
+        ]
+        return np.concatenate(list(self._cores.map(self._run, parts)))
+
+    def _run(self, tensors: Tensors) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = self._session.run([OUTPUT_NAME], tensors)[0]
         return logits
