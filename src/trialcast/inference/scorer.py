@@ -1,4 +1,7 @@
-"""The port that runs a model's network, and its embedded backend."""
+"""The port that runs a model's network, and its embedded backend.
+
+Triton's Python backend runs a copy of this file, so it must import nothing of ours.
+"""
 
 import os
 from collections.abc import Mapping

@@ -15,7 +15,7 @@ MAX_QUEUED_REQUESTS = 64
 
 Backend = Literal["python", "onnxruntime"]
 
-_PYTHON_MODEL = Path(__file__).with_name("triton_model.py")
+_PYTHON_FILES = {"scorer.py": "scorer.py", "model.py": "triton_model.py"}
 _CONFIG = """\
 backend: "{backend}"
 max_batch_size: {max_rows}
@@ -74,7 +74,8 @@ class TritonRepository:
             config.write_text(model_config(self._backend, manifest.outputs))
             self._blobs.put(f"{root}/{config.name}", config)
             if self._backend == "python":
-                self._blobs.put(f"{root}/1/model.py", _PYTHON_MODEL)
+                for name, source in _PYTHON_FILES.items():
+                    self._blobs.put(f"{root}/1/{name}", Path(__file__).with_name(source))
             # Last, as Triton would guess the configuration of a network that it found alone.
             network = f"{root}/1/{NETWORK_FILE}"
             if network not in self._blobs.list(network):
