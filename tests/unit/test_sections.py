@@ -111,3 +111,8 @@ def test_every_sentence_keeps_its_own_heading_and_no_result_is_background(headin
     assert all(
         (s.part is Part.RESULTS) == (s.section not in BACKGROUND_HEADINGS) for s in sentences
     )
+
+
+def test_a_long_label_is_cut_but_still_decides_the_part():
+    [sentence] = passage_sentences([Passage("It fell.", "x" * 50_000 + " results")])
+    assert sentence == Sentence("It fell.", Part.RESULTS, "x" * 1_000)

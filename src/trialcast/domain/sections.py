@@ -60,6 +60,7 @@ _FIRST_LETTERS = frozenset(word[:3] for word in f"{_CORE}|{_OTHER}|{_QUALIFIER}"
 _HAS_CORE = re.compile(rf"\b(?:{_CORE})", re.IGNORECASE)
 _NAME_OR_NUMBER = re.compile(r"[A-Z]{2}|\d")
 _LONGEST_HEADING = 80
+_LONGEST_SECTION_NAME = 1_000
 
 
 class Passage(NamedTuple):
@@ -87,6 +88,11 @@ def body_part(headings: Iterable[str]) -> Part:
     return Part.BODY_RESULTS if any(map(_BODY_RESULTS.search, headings)) else Part.BODY
 
 
+def section_name(headings: Iterable[str]) -> str:
+    """Nested headings as one name. It is cut short, because every sentence under it has a copy."""
+    return " > ".join(filter(None, headings))[:_LONGEST_SECTION_NAME]
+
+
 def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
     """The sentences of a marked-up abstract. A passage with no heading continues results."""
     sentences: list[Sentence] = []
@@ -94,7 +100,7 @@ def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
     marked = ("", "")
     for text, label, category in passages:
         if (label, category) != marked and (label or category or part is not Part.RESULTS):
-            part, section = heading_part(label, category), label
+            part, section = heading_part(label, category), section_name([label])
         marked = label, category
         for heading, stretch in _split_at_colons(single_spaced(text)):
             if heading:

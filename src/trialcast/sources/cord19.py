@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from trialcast.domain.articles import Article, ArticleIds, Sentence
-from trialcast.domain.sections import Passage, body_part, passage_sentences
+from trialcast.domain.sections import Passage, body_part, passage_sentences, section_name
 from trialcast.domain.sentences import split_sentences
 from trialcast.sources.csv_rows import read_rows
 from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, partial_date
@@ -97,7 +97,7 @@ def _article(row: _Row, parse: _Parse) -> Article:
         # PMC parses name nested sections from the inside out: "Bleeding ::: Safety ::: Results".
         names = _printable(paragraph.section or "").split(":::")
         headings = [name.strip() for name in reversed(names)]
-        part, section = body_part(headings), " > ".join(filter(None, headings))
+        part, section = body_part(headings), section_name(headings)
         sentences += (
             Sentence(text, part, section) for text in split_sentences(_printable(paragraph.text))
         )

@@ -7,7 +7,13 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from trialcast.domain.articles import Article, ArticleIds, Part, Sentence
-from trialcast.domain.sections import Passage, body_part, heading_part, passage_sentences
+from trialcast.domain.sections import (
+    Passage,
+    body_part,
+    heading_part,
+    passage_sentences,
+    section_name,
+)
 from trialcast.domain.sentences import split_sentences
 from trialcast.errors import InputError
 from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, partial_date
@@ -137,7 +143,7 @@ def _passages(section: Element, heading: str) -> Iterator[Passage]:
             title = _title(child)
             # A subsection of the results is results, whatever it is called.
             inherits = heading and (not title or heading_part(heading) is Part.RESULTS)
-            yield from _passages(child, _joined((heading, title)) if inherits else title)
+            yield from _passages(child, section_name((heading, title)) if inherits else title)
         elif child.tag not in _NOT_PROSE:
             yield Passage(plain_text(child), heading)
 
@@ -163,11 +169,11 @@ def _block(element: Element, headings: _Headings, caption: str = "") -> Iterator
             caption = plain_text(element.find("caption"))[:_LONGEST_HEADING]
         yield from _blocks(element, (*headings, label), caption)
     elif element.tag in ("table", "array"):
-        section = ": ".join(filter(None, (_joined(headings), caption)))
+        section = ": ".join(filter(None, (section_name(headings), caption)))
         yield from (Sentence(row, Part.TABLE, section) for row in table_rows(element))
     elif element.tag in ("p", "caption"):
         floats = _detach_floats(element)
-        part, section = body_part(headings), _joined(headings)
+        part, section = body_part(headings), section_name(headings)
         yield from (Sentence(text, part, section) for text in split_sentences(plain_text(element)))
         for floating in floats:
             yield from _block(floating, headings)
@@ -191,7 +197,3 @@ def _detach_floats(prose: Element) -> list[Element]:
 
 def _title(section: Element) -> str:
     return plain_text(section.find("title")).rstrip(":. ")[:_LONGEST_HEADING]
-
-
-def _joined(headings: _Headings) -> str:
-    return " > ".join(filter(None, headings))

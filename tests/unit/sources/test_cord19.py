@@ -116,3 +116,10 @@ def test_no_control_character_reaches_an_id_a_licence_or_a_path(tmp_path):
     [article] = read(tmp_path, row, skipped=skipped)
     assert (article.ids, article.licence) == (ArticleIds(doi="10.5555/a", cord_uid="a"), "cc by")
     assert skipped == {"full text missing": 1}
+
+
+def test_a_long_heading_is_not_copied_whole_to_each_sentence(tmp_path):
+    parse = {"body_text": [{"text": "It fell. It rose.", "section": "x" * 50_000 + " ::: Results"}]}
+    [article] = read(tmp_path, {"cord_uid": "a", "pmc_json_files": "a"}, parses={"a": parse})
+    name = "Results > " + "x" * 990
+    assert [(s.part, s.section) for s in article.sentences] == [(Part.BODY_RESULTS, name)] * 2

@@ -178,6 +178,11 @@ def test_deep_nesting_is_read_up_to_the_parsers_limit_and_refused_past_it(tag):
         read(body=nested(5000))
 
 
+def test_nested_headings_make_a_name_of_bounded_length():
+    body = f"<sec><title>{'x' * 150}</title>" * 200 + "<p>Deep.</p>" + "</sec>" * 200
+    assert len(read(body=body).sentences[0].section) == 1_000
+
+
 def test_a_formula_that_begins_again_and_again_and_never_ends_is_kept_as_it_is():
     formula = r"\begin{document}" * 200_000
     [sentence] = read(body=f"<p><tex-math>{formula}</tex-math></p>").sentences
