@@ -12,6 +12,7 @@ import pytest
 from grpc import StatusCode
 from tritonclient.grpc import InferenceServerClient
 
+from tests.support.gated_model import load_gated
 from tests.support.gateway import FIELDS, PATIENCE, events, start_gateway
 from tests.support.models import write_tiny_forecaster
 from trialcast import Client, Proposal
@@ -64,15 +65,13 @@ def tensors(value):
 
 
 @contextmanager
-def frozen(processes):
-    assert processes
-    for process in processes:
-        process.suspend()
+def frozen(replica):
+    process = psutil.Process(replica.process.pid)
+    process.suspend()
     try:
         yield
     finally:
-        for process in processes:
-            process.resume()
+        process.resume()
 
 
 @contextmanager
@@ -168,7 +167,7 @@ def test_the_gateway_says_when_triton_fails_and_recovers_alone(
     triton.start()
     assert caller.wait_until_ready().predict() == before
 
-    with frozen([psutil.Process(triton.process.pid)]):
+    with frozen(triton):
         caller.wait_until_ready(False)
         assert caller.code(timeout=10) == StatusCode.UNAVAILABLE
     assert caller.wait_until_ready().predict() == before
@@ -202,16 +201,17 @@ def test_forecasts_outlast_an_outage_of_the_stores(
 
 
 def test_sigterm_waits_for_a_request_that_is_in_triton(
-    start_triton, serve, register, backends, wait_until
+    start_triton, serve, register, backends, tmp_path, wait_until
 ):
-    triton = start_triton()
-    backends.registry.promote(register(1))
+    triton, version = start_triton(), backends.registry.promote(register(1)).version
+    gate_shut = load_gated(triton, backends.blobs, backends.registry.folder(version), tmp_path)
     process, caller = serve(triton, options=["--max-requests", 1])
-    with frozen(backend_processes(triton)):
+    with gate_shut():
         calls = [caller.start_predict(), caller.start_predict()]
         wait_until(lambda: any(call.done() for call in calls))
         psutil.Process(process.pid).send_signal(signal.SIGTERM)
         wait_until(lambda: events(process, "draining"))
+        assert not all(call.done() for call in calls)
     assert {call.code() for call in calls} == {StatusCode.OK, StatusCode.RESOURCE_EXHAUSTED}
     assert process.wait() == 0
 
@@ -219,14 +219,13 @@ def test_sigterm_waits_for_a_request_that_is_in_triton(
 def test_waiting_requests_are_batched_and_those_past_the_queue_refused(
     start_triton, backends, tmp_path, wait_until
 ):
-    triton, folder = start_triton(), write_tiny_forecaster(tmp_path)
+    triton, folder = start_triton(), write_tiny_forecaster(tmp_path / "model")
     version = Manifest.read(folder).version
-    TritonRepository(backends.blobs).publish(folder)
+    gate_shut = load_gated(triton, backends.blobs, folder, tmp_path)
     scorer, embedded = TritonScorer(triton.address, version), OnnxScorer(folder / "model.onnx")
-    scorer.score(tensors(0))
 
     count = MAX_QUEUED_REQUESTS * 4
-    with ThreadPoolExecutor(count) as pool, frozen(backend_processes(triton)):
+    with ThreadPoolExecutor(count) as pool, gate_shut():
         calls = [pool.submit(scorer.score, tensors(n % 100), PATIENCE) for n in range(count)]
         wait_until(lambda: any(call.done() for call in calls))
     assert {type(call.exception()) for call in calls} == {OverloadedError, type(None)}
