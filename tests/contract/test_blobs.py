@@ -18,12 +18,13 @@ def put(backends, tmp_path):
 
 
 @pytest.mark.parametrize("size", [0, 11 * 2**20])
-def test_a_blob_comes_back_as_it_was_last_put(backends, put, tmp_path, size):
+def test_a_blob_comes_back_as_it_was_last_put(backends, put, tmp_path, size, caplog):
     data = random.Random(0).randbytes(size)
     put("a/b.bin", b"earlier")
     put("a/b.bin", data)
     backends.blobs.get("a/b.bin", tmp_path / "new" / "copy")
     assert (tmp_path / "new" / "copy").read_bytes() == data
+    assert "pool is full" not in caplog.text
 
 
 def test_a_missing_blob_is_named_and_leaves_the_target_alone(backends, tmp_path):

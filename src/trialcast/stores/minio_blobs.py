@@ -27,6 +27,7 @@ class MinioBlobs:
         pool = urllib3.PoolManager(
             timeout=urllib3.Timeout(connect=5, read=60),
             retries=1,
+            maxsize=10,  # the parts of a large file go up side by side
             ssl_context=trust(settings) if settings.s3_secure else None,
         )
         try:
