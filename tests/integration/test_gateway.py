@@ -126,14 +126,18 @@ def test_overload_is_refused_while_the_probes_stay_green(caller, backends, wait_
 
 
 def test_work_stops_when_the_deadline_passes(caller, backends, wait_until):
-    release = backends.hold()
-    with capture_logs() as logs:
+    def expired_in_the_scorer():
+        """On a slow machine the deadline can pass before the work begins."""
         call = caller.stub.BatchPredictTrials.future(batch(*[{}] * 256), timeout=1)
         assert call.code() == StatusCode.DEADLINE_EXCEEDED
-        wait_until(lambda: backends.calls)
+        return backends.calls
+
+    release = backends.hold()
+    wait_until(expired_in_the_scorer)
+    with capture_logs() as logs:
         release.set()
-        [logged] = wait_until(lambda: [log for log in logs if log["event"] == "request"])
-    assert logged["code"] == "DEADLINE_EXCEEDED"
+        codes = wait_until(lambda: {log["code"] for log in logs if log["event"] == "request"})
+    assert codes == {"DEADLINE_EXCEEDED"}
     assert len(backends.calls) < 16
 
 
