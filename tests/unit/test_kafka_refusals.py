@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from trialcast.stores.kafka_topics import _LastRefusal
+from trialcast.stores.kafka_refusals import LastRefusal
 
 WRONG_PASSWORD = "SaslAuthenticationFailedError: Authentication failed"
 HANG_UP = "KafkaConnectionError: socket disconnected"
@@ -19,7 +19,7 @@ TIMEOUT = "RequestTimedOutError: Request timed out after 166 ms"
     ],
 )
 def test_the_most_telling_cause_of_one_round_is_kept(attempts, reported):
-    refusal = _LastRefusal()
+    refusal = LastRefusal()
     for second, cause in attempts.items():
         message = f"Bootstrap connection to bootstrap-0 failed: {cause} (backoff 0.05 secs)"
         refusal.filter(logging.makeLogRecord({"msg": message, "created": 1e9 + second}))

@@ -1,7 +1,5 @@
 """The article topic and its dead-letter topic, as seen from outside any consumer."""
 
-import logging
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -17,37 +15,10 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from trialcast.errors import InputError, UnavailableError
 from trialcast.settings import Settings, reveal
+from trialcast.stores.kafka_refusals import BOOTSTRAP_SECONDS, last_refusal
 from trialcast.stores.tls import trust
 
 TIMEOUT_MS = 20_000
-_BOOTSTRAP_SECONDS = 10
-
-
-class _LastRefusal(logging.Filter):
-    """The client only logs why it could not connect, be it a wrong password or certificate.
-
-    It loses a refusal that arrives together with the broker's hang-up, and cuts its last attempt
-    short. So neither a hang-up nor a timeout replaces a cause from the same round of attempts.
-    """
-
-    cause = ""
-    _named_at = 0.0
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if str(record.msg).startswith("Bootstrap connection"):
-            cause = record.getMessage().partition(" failed: ")[2].partition(" (backoff")[0]
-            if not re.search("socket disconnected|timed out|timeout", cause, re.IGNORECASE):
-                self.cause, self._named_at = cause, record.created
-            elif record.created - self._named_at > _BOOTSTRAP_SECONDS:
-                self.cause = cause
-        return False
-
-
-# The client logs every failed attempt to connect; we report each outage once.
-logging.getLogger("kafka").setLevel(logging.CRITICAL)
-_last_refusal = _LastRefusal()
-logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
-logging.getLogger("kafka.net.manager").addFilter(_last_refusal)
 
 
 class Topics:
@@ -61,7 +32,7 @@ class Topics:
         self.replayers = f"{self.articles}.replayers"
         self._connection = {
             "bootstrap_servers": (settings.kafka_bootstrap_servers or "").split(","),
-            "bootstrap_timeout_ms": _BOOTSTRAP_SECONDS * 1000,
+            "bootstrap_timeout_ms": BOOTSTRAP_SECONDS * 1000,
             "request_timeout_ms": TIMEOUT_MS,
             "reconnect_backoff_max_ms": 2_000,
             **_security(settings),
@@ -131,7 +102,7 @@ class Topics:
         except (SaslAuthenticationFailedError, AuthorizationError) as error:
             raise InputError(f"Kafka at {servers} refused the login: {error}") from None
         except KafkaError as error:
-            cause = ("Unable to bootstrap" in str(error) and _last_refusal.cause) or error
+            cause = ("Unable to bootstrap" in str(error) and last_refusal.cause) or error
             raise UnavailableError(f"Kafka at {servers} is unavailable: {cause}") from None
 
     @contextmanager
