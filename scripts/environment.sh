@@ -4,23 +4,31 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # ensure_environment FOLDER PART...  A part is `base`, `dev` or the name of an extra.
 ensure_environment() {
-  local folder=$1 part wanted
+  local folder=$1 part wanted complete=true
   shift
   wanted="$root $(<"$root/pyproject.toml")"
   for part in "$@"; do
-    [[ -x $folder/bin/python && -f $folder/has-$part && $(<"$folder/has-$part") == "$wanted" ]] &&
-      continue
-    mkdir -p "$folder"
-    # Standard input and output belong to the command that runs next.
-    (
-      if command -v flock >/dev/null; then flock 9; fi
-      create_environment "$folder" && install_part "$folder" "$part" &&
-        printf %s "$wanted" >"$folder/has-$part"
-    ) </dev/null >&2 9>"$folder/setup.lock" || {
-      echo "Error: could not set up $folder. To try another Python, delete it and set PYTHON." >&2
-      exit 2
-    }
+    [[ -x $folder/bin/python && -f $folder/has-$part && $(<"$folder/has-$part") == "$wanted" ]] ||
+      complete=false
   done
+  $complete && return
+  mkdir -p "$folder"
+  # Standard input and output belong to the command that runs next.
+  (
+    if command -v flock >/dev/null; then flock 9; fi
+    create_environment "$folder" || exit
+    # With those already there: resolved alone, a part may replace a package that another needs.
+    parts=("$@")
+    for mark in "$folder"/has-*; do
+      part=${mark##*/has-}
+      [[ ! -f $mark || " $* " == *" $part "* ]] || parts+=("$part")
+    done
+    install_parts "$folder" "${parts[@]}" || exit
+    for part in "${parts[@]}"; do printf %s "$wanted" >"$folder/has-$part"; done
+  ) </dev/null >&2 9>"$folder/setup.lock" || {
+    echo "Error: could not set up $folder. To try another Python, delete it and set PYTHON." >&2
+    exit 2
+  }
 }
 
 ensure_full_environment() {
@@ -51,18 +59,21 @@ pythons_from() {
     done | sort -n | uniq
 }
 
-install_part() {
-  local what install
-  case $2 in
-    base) what=(--editable .) ;;
-    dev) what=(--editable . --group dev) ;;
-    *) what=(--editable ".[$2]") ;;
-  esac
-  echo "Installing the $2 packages in $1"
+install_parts() {
+  local folder=$1 part install
+  shift
+  echo "Installing packages in $folder: $*"
   # Compiled now: where Python may not write bytecode, every start would compile it again.
-  install=("$1/bin/uv" pip install --quiet --compile-bytecode --python "$1/bin/python" "${what[@]}")
+  install=("$folder/bin/uv" pip install --quiet --compile-bytecode --python "$folder/bin/python")
+  for part in "$@"; do
+    case $part in
+      base) install+=(--editable .) ;;
+      dev) install+=(--group dev) ;;
+      *) install+=(--editable ".[$part]") ;;
+    esac
+  done
   cd "$root" || return
-  if [[ $2 == train && -z ${UV_TORCH_BACKEND:-} ]] && ! command -v nvidia-smi >/dev/null; then
+  if [[ " $* " == *" train "* && -z ${UV_TORCH_BACKEND:-} ]] && ! command -v nvidia-smi >/dev/null; then
     "${install[@]}" --torch-backend cpu 2>/dev/null && return
     echo "Torch's CPU build cannot be had, so the usual one is installed, which takes 4 GB more"
   fi

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,44 @@ def test_scripts_run_sets_itself_up_once_and_keeps_the_callers_folder(repository
     assert "Installing" in run(script, "--version", cwd=tmp_path).stderr
 
 
+def write_wheel(folder, name, version, *requirements):
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        about = [f"Name: {name}", f"Version: {version}"]
+        about += [f"Requires-Dist: {requirement}" for requirement in requirements]
+        info = f"{name}-{version}.dist-info"
+        wheel.writestr(f"{info}/METADATA", "\n".join(["Metadata-Version: 2.1", *about]))
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        wheel.writestr(f"{info}/RECORD", "")
+
+
+@pytest.mark.parametrize("calls", [["base cluster dev"], ["base cluster", "base dev"]])
+def test_one_part_of_an_environment_does_not_break_another(calls, tmp_path):
+    """The newest client needs a codec that the tool cannot use, so an older client is right."""
+    for version in (1, 2):
+        write_wheel(tmp_path, "invented_codec", version)
+        write_wheel(tmp_path, "invented_client", version, f"invented_codec=={version}")
+    write_wheel(tmp_path, "invented_tool", 1, "invented_codec==1")
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    write_wheel(tmp_path, "invented", 1)
+    # Built without a download, so that no index is asked for the invented names.
+    (tmp_path / "backend.py").write_text(
+        "import shutil\ndef build_editable(folder, *_):\n"
+        "    shutil.copy(wheel := 'invented-1-py3-none-any.whl', folder)\n    return wheel\n"
+    )
+    (tmp_path / "pyproject.toml").write_text(
+        'build-system = {requires = [], build-backend = "backend", backend-path = ["."]}\n'
+        '[project]\nname = "invented"\nversion = "1"\nrequires-python = ">=3.11"\n'
+        'optional-dependencies.cluster = ["invented_client"]\n'
+        '[dependency-groups]\ndev = ["invented_tool"]\n'
+        '[tool.uv]\nno-index = true\nfind-links = ["."]\n'
+    )
+    for parts in calls:
+        script = f'set -eu; . scripts/environment.sh; ensure_environment "$PWD/made" {parts}'
+        run("bash", "-c", script, cwd=tmp_path)
+    wanted = {f"invented_{name}-1.dist-info" for name in ("client", "codec", "tool")}
+    assert wanted <= packages_in(tmp_path / "made")
+
+
 def test_scripts_run_refuses_a_python_that_is_older_than_the_package_allows(tmp_path):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     newer = "{}.{}.{}".format(*sys.version_info[:2], sys.version_info.micro + 1)
@@ -132,7 +171,7 @@ def test_torchs_cpu_build_is_taken_where_there_is_no_gpu(has_gpu, has_cpu_build,
     if has_gpu:
         (programs / "nvidia-smi").symlink_to("uv")
     script = (
-        'unset UV_TORCH_BACKEND; set -euo pipefail; . "$2"; PATH=$1/bin; install_part "$1" train'
+        'unset UV_TORCH_BACKEND; set -euo pipefail; . "$2"; PATH=$1/bin; install_parts "$1" train'
     )
     run("bash", "-c", script, "-", tmp_path, ROOT / "scripts/environment.sh", cwd=tmp_path)
     assert log.read_text().split() == tried

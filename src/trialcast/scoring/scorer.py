@@ -64,7 +64,8 @@ class OnnxScorer:
     def score(self, tensors: Tensors, timeout: float | None = None) -> NDArray[np.float32]:
         places, parts = zip(*_parts(tensors), strict=True)
         logits = np.concatenate(list(self._cores.map(self._run, parts)))
-        return logits[np.argsort(np.concatenate(places))]
+        in_order: NDArray[np.float32] = logits[np.argsort(np.concatenate(places))]
+        return in_order
 
     def _run(self, tensors: Tensors) -> NDArray[np.float32]:
         logits: NDArray[np.float32] = self._session.run([OUTPUT_NAME], tensors)[0]

@@ -115,8 +115,8 @@ def _votes(question: Question, candidates: Sequence[Candidate], coverage: Featur
     falls, merit = -1 if question.outcome & _FALLS else 1, question.hope or _merit(question)
     stated = np.array([_stated_direction(one, merit, falls) for one in candidates])
     gaps = np.sign([one.gap() for one in candidates])
-    differs = np.array([_differs(one) for one in candidates])
-    sides = np.array([1 - 2 * one.subject for one in candidates])
+    differs = np.array([_differs(one) for one in candidates], dtype=np.float64)
+    sides = np.array([1 - 2 * one.subject for one in candidates], dtype=np.float64)
     weights = coverage**3 * np.array([1 + one.strength(0) + one.strength(1) for one in candidates])
     others = weights * (1 - np.eye(len(candidates)))
     others /= others.sum(axis=1, keepdims=True) + 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from trialcast.domain.proposals import Proposal
@@ -59,7 +60,7 @@ def _texts(proposals: Sequence[Proposal]) -> set[str]:
 
 
 def write_familiarity(familiarity: Familiarity, folder: Path) -> None:
-    arrays = {
+    arrays: dict[str, NDArray[np.generic]] = {
         "log_odds": familiarity.log_odds.astype(np.float16),
         "threshold": np.array([familiarity.threshold]),
         "known_words": np.packbits(familiarity.known_words),
