@@ -1,5 +1,4 @@
 # The whole system on one machine. docs/operations.md says how to run it.
-# The stores publish no port. To replace their passwords, set them in `.env` before the first `up`.
 name: trialcast
 
 x-settings: &settings
@@ -30,6 +29,7 @@ x-task: &task
   image: trialcast # built once, by `migrate`
   pull_policy: never
   environment: *settings
+  networks: [default, stores]
   init: true
   read_only: true
   cap_drop: [ALL]
@@ -45,6 +45,7 @@ x-service: &service
     migrate: { condition: service_completed_successfully }
   networks:
     default: { aliases: [trialcast-metrics] } # Prometheus scrapes every address of this name
+    stores: {}
   healthcheck:
     <<: *checks
     test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz')"]
@@ -79,6 +80,7 @@ x-triton: &triton
     NVIDIA_TF32_OVERRIDE: "0" # so that a GPU gives the CPU's answers
     ORT_DISABLE_TELEMETRY: "1"
   user: "1000:1000"
+  networks: [stores]
   restart: unless-stopped
   depends_on:
     migrate: { condition: service_completed_successfully }
@@ -158,6 +160,7 @@ services:
     user: "0:0"
     cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
     environment: {}
+    networks: []
     network_mode: none
     entrypoint: [find, /var/backups/trialcast, -maxdepth, "0", -empty, -exec, chmod, "700", "{}", ;, -exec, chown, "10001:10001", "{}", ;]
     depends_on:
@@ -189,7 +192,7 @@ services:
     volumes: ["./deploy/triton:/etc/triton:ro"]
     deploy: *gpu
     networks:
-      default: { aliases: [triton] }
+      stores: { aliases: [triton] }
 
   postgres:
     image: postgres:18
@@ -198,6 +201,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-not-a-secret}
     shm_size: 256m
     restart: unless-stopped
+    networks: [stores]
     volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
       <<: *checks
@@ -214,6 +218,7 @@ services:
       MINIO_UPDATE: "off"
       MINIO_BROWSER: "off"
     restart: unless-stopped
+    networks: [stores]
     volumes: ["minio:/data"]
     healthcheck:
       <<: *checks
@@ -226,6 +231,7 @@ services:
       KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
     restart: unless-stopped
     stop_grace_period: 1m
+    networks: [stores]
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:
       <<: *checks
@@ -238,6 +244,7 @@ services:
     environment:
       REDISCLI_AUTH: ${VALKEY_PASSWORD:-not-a-secret}
     restart: unless-stopped
+    networks: [stores]
     volumes: ["valkey:/data"]
     healthcheck:
       <<: *checks
@@ -247,6 +254,7 @@ services:
     image: prom/prometheus:v3.5.0
     profiles: [monitoring]
     restart: unless-stopped
+    networks: [default, stores]
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./deploy/monitoring/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     healthcheck:
@@ -279,6 +287,12 @@ services:
     healthcheck:
       <<: *checks
       test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
+
+networks:
+  # The host has no address on it, so its users reach neither the stores nor Triton.
+  stores:
+    internal: true
+    driver_opts: { com.docker.network.bridge.inhibit_ipv4: "true" }
 
 volumes:
   alertmanager:

@@ -52,6 +52,7 @@ class Process:
         self, command: Sequence[str | Path], env: Mapping[str, str] | None = None, **options: Any
     ) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
+        self.log.touch(mode=0o600)
         with self.log.open("ab") as log:
             self._child = subprocess.Popen(
                 command,

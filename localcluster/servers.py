@@ -31,9 +31,12 @@ class Server(ABC):
 
     name: str
     stop_signal = signal.SIGTERM
+    folder_mode = 0o700
 
     def __init__(self, folder: Path, *, for_tests: bool = False) -> None:
         """A server `for_tests` favours a quick start, and shares the caller's Ctrl-C."""
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(self.folder_mode)
         self.folder = folder
         self.for_tests = for_tests
         self.process = Process(self.name, folder)
@@ -63,7 +66,6 @@ class Server(ABC):
         values: dict[str, str] = json.loads(path.read_text()) if path.exists() else {}
         if key not in values:
             values[key] = str(choose())
-            self.folder.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
             path.write_text(json.dumps(values))
         return values[key]
@@ -99,6 +101,7 @@ class Postgres(Server):
 
     name = "postgres"
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+    folder_mode = 0o711
 
     def launch(self) -> None:
         programs = install.stores()
@@ -276,15 +279,31 @@ class Kafka(Server):
 
 
 class Triton(Server):
-    """One replica, on the `triton` folder of an existing bucket. `address` is its gRPC port."""
+    """One replica, on the `triton` folder of an existing bucket.
+
+    It has no login and runs whatever code is loaded into it, so it answers on a private socket.
+    """
 
     name = "triton"
 
-    def __init__(self, folder: Path, store: Minio, bucket: str, *, for_tests: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        store: Minio,
+        bucket: str,
+        *,
+        for_tests: bool = False,
+        private: bool = True,
+    ) -> None:
         super().__init__(folder, for_tests=for_tests)
         self.store = store
         self.bucket = bucket
-        self.http_port = int(self.remembered("http_port", free_port))
+        # A socket's path may have 107 bytes, which `folder` could pass.
+        self._sockets = Path(
+            self.remembered("sockets", lambda: f"/tmp/trialcast-triton-{secrets.token_hex(8)}")
+        )
+        if private:
+            self.address = f"unix:{self._sockets / 'grpc'}:{self.port}"
         self.metrics_port = int(self.remembered("metrics_port", free_port))
         self._shared_memory_prefix = f"trialcast_triton_{self.port}_"
 
@@ -294,6 +313,8 @@ class Triton(Server):
         copies = (self.folder / "models").resolve()
         shutil.rmtree(copies, ignore_errors=True)
         copies.mkdir()
+        shutil.rmtree(self._sockets, ignore_errors=True)
+        self._sockets.mkdir(mode=0o700)
         # Triton refuses a repository that has no object in it yet.
         self.store.client().put_object(self.bucket, "triton/keep", io.BytesIO(), 0)
         flags = [
@@ -305,10 +326,10 @@ class Triton(Server):
             "--allow-gpu-metrics=false",
             "--pinned-memory-pool-byte-size=0",
             "--exit-timeout-secs=10",
-            "--http-thread-count=2",
-            *(f"--{service}-address={HOST}" for service in ("grpc", "http", "metrics")),
+            "--allow-http=false",
+            f"--grpc-address={self.address.rpartition(':')[0]}",
             f"--grpc-port={self.port}",
-            f"--http-port={self.http_port}",
+            f"--metrics-address={HOST}",
             f"--metrics-port={self.metrics_port}",
         ]
         env = {
@@ -327,10 +348,15 @@ class Triton(Server):
         self.spawn([packages / "pytriton/tritonserver/bin/tritonserver", *flags], env)
 
     def is_ready(self) -> bool:
-        return is_listening(self.port) and answers(self.http_port, "/v2/health/live")
+        return answers(self.metrics_port, "/metrics")  # which it starts last
+
+    def stop(self) -> None:
+        super().stop()
+        shutil.rmtree(self._sockets, ignore_errors=True)
 
     def kill(self) -> None:
         super().kill()
+        shutil.rmtree(self._sockets, ignore_errors=True)
         for region in Path("/dev/shm").glob(f"{self._shared_memory_prefix}*"):
             region.unlink()
 

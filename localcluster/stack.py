@@ -6,8 +6,9 @@ import tempfile
 from pathlib import Path
 
 from localcluster import install
+from localcluster.kafka_login import KafkaWithLogin
 from localcluster.process import Process
-from localcluster.servers import Kafka, Minio, Postgres, Server, Triton, Valkey, start_all
+from localcluster.servers import Minio, Postgres, Server, Triton, Valkey, start_all
 from localcluster.services import TRIALCAST, Gateway, Service
 from trialcast_training.lifecycle.settings import TrainingSettings
 
@@ -20,7 +21,7 @@ class Stack:
         self.folder = folder = folder.resolve()
         self.postgres = Postgres(folder / "postgres")
         self.minio = Minio(folder / "minio")
-        self.kafka = Kafka(folder / "kafka")
+        self.kafka = KafkaWithLogin(folder / "kafka")
         self.valkey = Valkey(folder / "valkey")
         self.triton = Triton(folder / "triton", self.minio, NAME)
         self.gateway = Gateway(folder / "gateway")

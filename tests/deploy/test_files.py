@@ -106,6 +106,18 @@ def test_compose_publishes_only_on_loopback_and_checks_all_that_keeps_running():
     assert one_off == {"migrate", "cli", "backup-folder", "labelled-data"}
 
 
+def test_compose_keeps_the_stores_and_triton_where_only_its_own_services_reach_them():
+    services = compose_services()
+    networks = {name: set(one.get("networks", ())) for name, one in services.items()}
+    closed = {"postgres", "minio", "kafka", "valkey", "triton", "triton-gpu"}
+    assert {name for name, joined in networks.items() if joined == {"stores"}} == closed
+    callers = {name for name, one in services.items() if "postgres:" in str(one.get("environment"))}
+    assert all(networks[name] == {"default", "stores"} for name in {*callers, "prometheus"})
+    stores = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["networks"]["stores"]
+    assert stores["internal"]
+    assert stores["driver_opts"] == {"com.docker.network.bridge.inhibit_ipv4": "true"}
+
+
 def test_every_alert_has_a_runbook_entry_and_a_test():
     [group] = yaml.safe_load((ROOT / RULES).read_text())["groups"]
     alerts = {rule["alert"]: rule["annotations"] for rule in group["rules"] if "alert" in rule}

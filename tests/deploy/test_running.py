@@ -84,7 +84,8 @@ def system(server_folder, postgres, minio, kafka, valkey):
     folder.mkdir()
     postgres.start().create_database(name)
     valkey.start().flush()
-    triton = Triton(folder / "triton", minio.start(), name, for_tests=True)
+    # On a port, since the services may be another user's.
+    triton = Triton(folder / "triton", minio.start(), name, for_tests=True, private=False)
     env = postgres.settings(name) | minio.settings(name) | kafka.start().settings(name)
     env |= valkey.settings() | triton.settings()
     offline = {"TRIALCAST_REFRESH_MINUTES": "0"}

@@ -114,17 +114,19 @@ class Replica:
 
 
 class Replicas:
-    """`address` lists HOST:PORT, with commas. A host stands for every address that it has."""
+    """`address` lists HOST:PORT or unix:PATH, with commas. A host stands for all its addresses."""
 
     def __init__(self, address: str) -> None:
         self._address = address
-        self._hosts = [_split(entry.strip()) for entry in address.split(",")]
+        entries = [entry.strip() for entry in address.split(",")]
+        self._sockets = [entry for entry in entries if entry.startswith("unix:/")]
+        self._hosts = [_split(entry) for entry in entries if entry not in self._sockets]
         self._replicas: dict[str, Replica] = {}
         self._turn = itertools.count()
 
     def discover(self) -> list[Replica]:
         """Looks the hosts up again, to find the replicas that joined or left."""
-        addresses = []
+        addresses = list(self._sockets)
         for host, port in self._hosts:
             try:
                 found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -156,7 +158,7 @@ def replicas_at(address: str) -> Replicas:
 def _split(entry: str) -> tuple[str, int]:
     host, _, port = entry.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 2**16:
-        raise InputError(f"Triton's address must read HOST:PORT, not {entry!r}")
+        raise InputError(f"Triton's address must read HOST:PORT or unix:/PATH, not {entry!r}")
     return host.strip("[]"), int(port)
 
 
