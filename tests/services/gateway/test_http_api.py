@@ -4,6 +4,9 @@ import base64
 import csv
 import io
 import json
+import os
+import socket
+import subprocess
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +15,11 @@ from http.client import HTTPConnection
 
 import httpx
 import openpyxl
+import psutil
 import pytest
 from structlog.testing import capture_logs
 
+from localcluster.servers import NOBODY
 from tests.support import web
 from tests.support.gateway import FIELDS, PATIENCE
 from tests.support.models import write_tiny_forecaster
@@ -23,6 +28,7 @@ from tests.support.studies import NCT_ID
 from trialcast import Proposal
 from trialcast.models.forecaster.forecaster import Forecaster
 from trialcast.spreadsheets.answers import ROWS_AT_A_TIME
+from trialcast_services.gateway.http.neighbours import is_another_user
 from trialcast_services.gateway.http.tables import MAX_TABLE_ROWS
 from trialcast_services.gateway.memory import MAX_MESSAGE_BYTES
 
@@ -181,6 +187,37 @@ def test_a_ledger_is_its_tokens_own_and_closed_to_strangers(site):
         assert "ledger is closed" in call(url).json()["detail"]
     with web.another_gateway(site, allow_anonymous=True, shared_ledger=True) as url:
         assert len(call(url).json()["forecasts"]) == 1
+
+
+@pytest.fixture(params=["as on Linux", "as elsewhere"])
+def each_way_to_know_a_caller(request, monkeypatch):
+    monkeypatch.setattr(psutil, "LINUX", request.param == "as on Linux")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+@pytest.mark.usefixtures("each_way_to_know_a_caller")
+def test_another_user_of_the_machine_cannot_open_the_ledger(api):
+    port = api.base_url.port
+    with socket.create_connection(("127.0.0.1", port)) as owners:
+        posing = f"X-Forwarded-For: 127.0.0.1:{owners.getsockname()[1]}"
+        request = f"GET /v1/ledger HTTP/1.0\r\nHost: localhost\r\n{posing}\r\n\r\n"
+        ask = [
+            "bash",
+            "-c",
+            f'exec 3<>/dev/tcp/127.0.0.1/{port}; printf "$0" >&3; cat <&3',
+            request,
+        ]
+        assert b"another user" in subprocess.check_output(ask, user=NOBODY, cwd="/")
+        assert b'"forecasts"' in subprocess.check_output(ask)
+
+
+@pytest.mark.usefixtures("each_way_to_know_a_caller")
+def test_a_caller_who_has_hung_up_is_not_taken_for_the_gateways_own_user():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with socket.create_connection(server.getsockname()) as caller:
+            ports = caller.getsockname()[1], server.getsockname()[1]
+            assert not is_another_user(*ports)
+        assert is_another_user(*ports)
 
 
 def test_a_path_is_never_opened(api, tmp_path):

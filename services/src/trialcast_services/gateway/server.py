@@ -77,6 +77,7 @@ class Gateway:
             create_app(self._is_ready, self._access, self._calls, self.memory),
             http=WatchedConnection,
             log_config=None,
+            proxy_headers=False,  # a caller must not name its own address
             timeout_graceful_shutdown=DRAIN_SECONDS,
             ssl_certfile=certificate.chain if certificate else None,
             ssl_keyfile=certificate.key if certificate else None,

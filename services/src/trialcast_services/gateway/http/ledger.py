@@ -8,7 +8,7 @@ from trialcast.errors import InputError
 from trialcast.stores.saved_forecasts import SavedForecasts
 from trialcast_services.gateway.access import AccessSettings, caller
 from trialcast_services.gateway.calls import Call
-from trialcast_services.gateway.http import schemas
+from trialcast_services.gateway.http import neighbours, schemas
 from trialcast_services.gateway.http.work import Worker
 
 
@@ -26,12 +26,20 @@ def _owner() -> str:
     settings = _LedgerSettings.load()
     if settings.shared_ledger:
         return ""
-    if settings.allow_anonymous and not caller.get():
-        raise InputError(
-            "this server is open to anyone, so its ledger is closed. Whoever runs it can give out "
-            "tokens, or set TRIALCAST_SHARED_LEDGER=true"
-        )
-    return caller.get()
+    if name := caller.get():
+        return name
+    if settings.allow_anonymous:
+        raise _closed("this server is open to anyone")
+    if neighbours.is_another_user(*neighbours.ports.get()):
+        raise _closed("another user of this machine runs this server")
+    return ""
+
+
+def _closed(why: str) -> InputError:
+    return InputError(
+        f"{why}, so its ledger is closed. Whoever runs it can give out tokens, or set "
+        "TRIALCAST_SHARED_LEDGER=true"
+    )
 
 
 def _saved(call: Call) -> list[SavedForecast]:

@@ -12,6 +12,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trialcast_services.gateway.calls import REQUEST_ID, Call, Calls, request_id
+from trialcast_services.gateway.http import neighbours
 
 _Answer = TypeVar("_Answer")
 
@@ -29,6 +30,7 @@ class Worker:
             return not from_thread.run(request.is_disconnected, token=loop)
 
         def admitted() -> _Answer:
+            neighbours.ports.set((request.scope["client"][1], request.scope["server"][1]))
             method, name = request.scope["route"].path, request.state.request_id
             with self._calls.admit(method, name, request.state.share, is_wanted=is_wanted) as call:
                 return work(call)
