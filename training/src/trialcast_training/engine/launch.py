@@ -1,6 +1,5 @@
 """torchrun on one machine, with every port on loopback: its processes unpickle what they hear."""
 
-import os
 import socket
 from collections.abc import Sequence
 
@@ -13,7 +12,6 @@ from trialcast.errors import TrialcastError
 
 def launch(count: int, module: str, arguments: Sequence[str]) -> None:
     """Runs `python -m MODULE ARGUMENTS` in `count` processes, and waits for them."""
-    os.environ |= {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
     listener = socket.create_server(("127.0.0.1", 0))
     host, port = listener.getsockname()
     # torchrun shares this store. One of its own would listen on every address.

@@ -1,5 +1,6 @@
 """The processes that torchrun starts. Without torchrun, the main one is alone."""
 
+import os
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any
@@ -37,6 +38,9 @@ def require_gpu() -> None:
 
 def run_together(lead: Callable[[], None], follow: Callable[[Iterator[Any]], None]) -> None:
     """Runs `lead` in the main process. The others `follow` what it announces, until it ends."""
+    if os.environ["WORLD_SIZE"] == os.environ.get("LOCAL_WORLD_SIZE"):
+        # They unpickle what they hear, and no other machine has anything to tell them.
+        os.environ |= {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
     on_gpus = torch.cuda.is_available()
     # Announcements go by gloo, so that waiting for one does not keep a GPU busy.
     backend = "cpu:gloo,cuda:nccl" if on_gpus else "gloo"
