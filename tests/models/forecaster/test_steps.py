@@ -15,7 +15,9 @@ from trialcast.domain.results import Result, Source
 from trialcast.evidence.earlier.in_memory import ResultsInMemory
 from trialcast.models.forecaster.forecaster import Forecaster
 from trialcast.models.forecaster.learnt import Learnt
-from trialcast.models.forecaster.power import EFFECTS, power_at
+from trialcast.models.forecaster.modest_effects import with_modest_effects
+from trialcast.models.forecaster.power import EFFECTS, belief_of, power_at
+from trialcast.models.forecaster.prior import Priors
 
 PLANNED = Proposal(
     intervention="velotrexin",
@@ -96,6 +98,36 @@ def test_a_real_effect_shows_more_surely_in_a_larger_trial(bundled):
     assert list(curve.values()) == sorted(curve.values())
     assert curve[16] < curve[600] - 0.4
     assert after(bundled, five(-5), sample_size=16).p_lower == pytest.approx(curve[16])
+
+
+@pytest.mark.parametrize("learnt", [False, True])
+def test_a_run_of_near_misses_is_a_modest_effect_that_a_large_trial_will_find(learnt):
+    forecaster = Forecaster(BUNDLED_FORECASTER)
+    zs = [-3.4, -0.6, -1.7, -1.2, -2.5, -0.4, -1.8, -1.4, -4.1, -0.9]
+    results = [trial(number, z, sample_size=300 + number) for number, z in enumerate(zs)]
+    forecaster.learnt = Learnt().adding(f"nct:{one.nct_id}" for one in results if learnt)
+    usual, large = (after(forecaster, results, sample_size=size) for size in (300, 10_000))
+    assert 0.25 < usual.p_lower < 0.55  # three of the ten found it
+    assert large.p_lower > 0.8
+    aimless = [
+        replace(one, z=z / 2 * (-1) ** at)
+        for at, (one, z) in enumerate(zip(results, zs, strict=True))
+    ]
+    assert after(forecaster, aimless, sample_size=10_000).p_no_difference > 0.6
+
+
+@settings(max_examples=30)
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(-5, 2), st.integers(10, 50_000))
+def test_room_for_modest_effects_leaves_the_usual_chance_of_a_difference(
+    bundled, real, higher, centre, size
+):
+    beliefs = belief_of(np.array([real]), np.array([higher]), np.full((1, 2), centre), 0.6)
+    priors = Priors(beliefs, np.array([size]), np.ones(1))
+    seen = bundled.seen([PLANNED], [ResultsInMemory(five(2)).earlier_trials(PLANNED)])
+    roomy, power = with_modest_effects(priors, seen), priors.power([None])
+    assert roomy.beliefs.min() >= 0
+    assert roomy.beliefs.sum() == pytest.approx(1)
+    assert roomy.chances(power)[0, 1] == pytest.approx(priors.chances(power)[0, 1], abs=1e-4)
 
 
 def test_the_largest_trial_can_find_nothing(bundled):

@@ -32,6 +32,7 @@ from trialcast.models.forecaster.answers import (
 from trialcast.models.forecaster.facts import Facts, facts_of
 from trialcast.models.forecaster.familiarity import FAMILIARITY_FILE, Familiarity
 from trialcast.models.forecaster.learnt import Learnt
+from trialcast.models.forecaster.modest_effects import with_modest_effects
 from trialcast.models.forecaster.pooling import PoolingWeights, Seen
 from trialcast.models.forecaster.power import power_at
 from trialcast.models.forecaster.prior import WORD_OUTPUTS, Priors, PriorWeights, signals_of
@@ -155,7 +156,8 @@ class Forecaster:
         self, read: Wordings, earlier: Sequence[EarlierTrials], priors: Priors
     ) -> list[Forecast]:
         seen, pooling = self.seen(read.asked, earlier), self.settings.pooling
-        pooled = replace(priors, beliefs=pooling.updated(priors.beliefs, seen))
+        beliefs = with_modest_effects(priors, seen).beliefs
+        pooled = replace(priors, beliefs=pooling.updated(beliefs, seen))
         power = priors.power([one.sample_size for one in read.asked])
         before, after = priors.chances(power), pooled.chances(power)
         by_size = pooled.chances(_POWER_SHOWN[:, None]).swapaxes(0, 1)

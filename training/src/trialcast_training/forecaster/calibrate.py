@@ -10,6 +10,7 @@ from trialcast.evidence.earlier.in_memory import ResultsInMemory
 from trialcast.models.calibration import Floats, HitRates
 from trialcast.models.forecaster.answers import is_reversed
 from trialcast.models.forecaster.forecaster import Forecaster, ForecasterSettings
+from trialcast.models.forecaster.modest_effects import with_modest_effects
 from trialcast_training.forecaster.hindcast import as_planned
 from trialcast_training.forecaster.lessons import Lesson, Origin
 from trialcast_training.forecaster.pooling_fitting import fit_pooling
@@ -42,7 +43,8 @@ def calibrated(
         else EarlierTrials()
         for one in held_back
     ]
-    priors, seen = forecaster.priors(read), forecaster.seen(read.asked, earlier)
+    seen = forecaster.seen(read.asked, earlier)
+    priors = with_modest_effects(forecaster.priors(read), seen)
     power = priors.power([one.proposal.sample_size for one in held_back])
     truth = classes_of(
         one.direction.opposite if is_reversed(one.proposal) else one.direction for one in held_back
