@@ -384,3 +384,17 @@ def test_a_cell_that_is_no_count_gives_no_events(reader):
 def test_values_in_an_unsure_order_are_left_blank_and_overrule_nothing(reader, text, result):
     reading = read(reader, report(text), "nausea")
     assert (reading.result, given(reading, ARMS)) == (result, [])
+
+
+@pytest.mark.parametrize(
+    ("label", "cell"),
+    [
+        ("Nausea, %", "0"),
+        ("Nausea, mean (SE)", "2.1 (0.3)"),
+        ("Nausea, mean (95% CI)", "2 (1 to 3)"),
+    ],
+)
+def test_a_size_of_nobody_is_no_size(reader, label, cell):
+    rows = ("", "Placebo", "Zentamab"), ("N", "0", "100"), (label, cell, cell)
+    reading = read(reader, report(table(*rows), methods="Adults were randomised."), "nausea")
+    assert given(reading, ["comparator_size", "comparator_sd"]) == []

@@ -49,7 +49,7 @@ Numbers = dict[str, Number]  # by "events", "size", "mean" and "sd"
 def arm_numbers(side: Side, sizes: Sequence[Size], usual_spread: str) -> Numbers:
     """`sizes` are those that the report states elsewhere, and `usual_spread` is its legend."""
     amount, own = side.amount, side.legends[:2]
-    sizes = [side.size] if side.size else sizes
+    sizes = [one for one in ([side.size] if side.size else sizes) if one[0]]
     named = spread_declared((amount.kind, *own), Spread.DEVIATION, Spread.ERROR)
     if amount.is_count_alone and not amount.value and is_mean(own):
         return {}
