@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
@@ -93,6 +94,22 @@ def changed(content, changes):
             part = old.read(name) if name in old.namelist() else b""
             new.writestr(name, changes.get(name, bytes)(part))
     return file.getvalue()
+
+
+@pytest.mark.parametrize("number_format", [1, 9, 14, 49], ids=["whole", "percent", "date", "text"])
+def test_an_answer_does_not_take_the_number_format_of_the_default_style(number_format):
+    book = openpyxl.Workbook()
+    book.active.append(FIELDS.split(","))
+    book.active.append(["a", "b", "c"])
+    book.save(file := io.BytesIO())
+
+    def restyled(styles):
+        return re.sub(rb'(<cellXfs[^>]*><xf numFmtId=")0', rb"\g<1>%d" % number_format, styles)
+
+    content = given_back(changed(file.getvalue(), {"xl/styles.xml": restyled}), "a.xlsx")
+    sheet = openpyxl.load_workbook(io.BytesIO(content)).active
+    assert (sheet["E2"].value, sheet["E2"].number_format) == (0.25, "General")
+    assert sheet["A2"].number_format == BUILTIN_FORMATS[number_format]
 
 
 def committee_workbook(prepare=lambda sheet: None):

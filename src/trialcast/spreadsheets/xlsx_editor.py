@@ -4,6 +4,7 @@ openpyxl would rebuild it without its shapes, slicers, extensions and formulas' 
 the new cells are spliced into the sheet's markup, and every other part is copied byte for byte.
 """
 
+import copy
 import io
 import re
 import zipfile
@@ -26,6 +27,7 @@ from trialcast.spreadsheets.xlsx_writer import cell_content
 
 _LAST_COLUMN = 2**14
 _WIDTH = 18
+_STYLES = "xl/styles.xml"
 
 
 def _element(name: bytes) -> re.Pattern[bytes]:
@@ -76,11 +78,12 @@ def extend_workbook(
         headings = _headings(names, theirs, any_case=bool(tables))
         first = _first_free_column(start, rows, end, header)
         last = first + len(headings) - 1
-        rows = _with_cells(rows, first, (header, list(headings)), added)
+        plain, changed = _plain_style(workbook)
+        rows = _with_cells(rows, first, (header, list(headings)), added, plain)
         start = _with_columns(start, data[1], first, last)
         start = _widened(start, rb"dimension", None, last)
         # Sorting a filter or a table must move the answers with their rows.
-        changed = {part: start + rows + _widened(end, rb"autoFilter", header, last)}
+        changed[part] = start + rows + _widened(end, rb"autoFilter", header, last)
         for table in tables:
             changed |= _wider_table(workbook, table, header, first, headings)
         if b"autoFilter" in end:
@@ -95,6 +98,21 @@ def _headings(names: Sequence[object], theirs: Collection[str], *, any_case: boo
     taken = {name.lower() if any_case else name for name in theirs}
     numbered = ([str(name), *(f"{name} ({n})" for n in range(2, len(taken) + 2))] for name in names)
     return [next(name for name in choices if name not in taken) for choices in numbered]
+
+
+def _plain_style(workbook: Workbook) -> tuple[int, dict[str, bytes]]:
+    """Its number, and the part that gains it if the default would show 0.25 as 0 or as a date."""
+    if _STYLES not in workbook.parts.namelist():
+        return 0, {}
+    styles = workbook.parsed(_STYLES)
+    formats = styles.findall("{*}cellXfs/{*}xf")
+    if not formats or formats[0].get("numFmtId", "0") == "0":
+        return 0, {}
+    listed = formats[0].getparent()
+    listed.append(plain := copy.deepcopy(formats[0]))
+    plain.attrib.update({"numFmtId": "0", "applyNumberFormat": "1"})
+    listed.set("count", str(len(formats) + 1))
+    return len(formats), {_STYLES: etree.tostring(styles, encoding="UTF-8", standalone=True)}
 
 
 def _rows(markup: bytes) -> Iterator[tuple[int, re.Match[bytes]]]:
@@ -138,6 +156,7 @@ def _with_cells(
     first: int,
     header: tuple[int, list[object]],
     added: Iterator[tuple[int, list[object]]],
+    plain: int,
 ) -> bytes:
     pieces, copied = [], 0
     line, values = header
@@ -147,9 +166,10 @@ def _with_cells(
         cells = list(_cells(row))
         before = [cell for column, cell in cells if column < first]
         after = [cell for column, cell in cells if column >= first + len(values)]
-        style = attribute(before[-1][2], b"s").decode() if before and line == header[0] else ""
+        theirs = attribute(before[-1][2], b"s").decode() if before and line == header[0] else ""
+        style = theirs or plain
         ours = "".join(
-            f'<c r="{get_column_letter(column)}{number}" s="{style or 0}"{cell_content(value)}</c>'
+            f'<c r="{get_column_letter(column)}{number}" s="{style}"{cell_content(value)}</c>'
             for column, value in enumerate(values, first)
             if value not in (None, "")
         )
