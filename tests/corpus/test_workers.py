@@ -1,6 +1,7 @@
 """Embedded ingestion in several processes stores what one process stores."""
 
 import json
+import zipfile
 
 import pytest
 
@@ -49,3 +50,33 @@ def test_two_workers_store_and_refuse_what_one_does(files, tmp_path):
     assert stored(tmp_path / "two", 2, files) == (outcomes, rows)
     again, _ = stored(tmp_path / "one", 2, files)
     assert all(one.already_applied or one.error for one in again)
+
+
+def test_two_workers_read_studies_as_one_does_however_they_were_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("trialcast.sources.registry.files._PIECE_BYTES", 2_048)
+    numbers = iter(range(1, 1_000))
+
+    def some(**options):
+        outcome = measured(row("", (5, 2), (4, 2)), title="Pain \ud800 é")
+        studies = (posted(outcome, nct_id=f"NCT{next(numbers):08}") for _ in range(8))
+        return [json.dumps(one, **options) for one in studies]
+
+    saved = {
+        "lines.jsonl": "\n".join([*some(), "{}"]).encode(),
+        "indented.json": "\n".join(some(indent=1)).encode(),
+        "list.json": "[{}]".format(",\n".join(some())).encode(),
+        "wide.jsonl": "\r\n".join(some()).encode("utf-16"),
+        "cut.jsonl": "\n".join(some()).encode()[:-9],
+        "none.jsonl": b"{}\n" * 2_000,
+    }
+    for name, content in saved.items():
+        (tmp_path / name).write_bytes(content)
+    with zipfile.ZipFile(tmp_path / "site.zip", "w") as archive:
+        for number, study in enumerate(some()):
+            archive.writestr(f"{number}.json", study)
+    files = [tmp_path / name for name in (*saved, "site.zip")]
+    outcomes, rows = stored(tmp_path / "one", 1, files)
+    assert [one.studies for one in outcomes] == [8, 8, 8, 8, 0, 0, 8]
+    assert [bool(one.error) for one in outcomes] == [not one.studies for one in outcomes]
+    assert stored(tmp_path / "two", 2, files) == (outcomes, rows)
+    assert all(one.already_applied or one.error for one in stored(tmp_path / "one", 2, files)[0])

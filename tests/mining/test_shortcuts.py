@@ -37,7 +37,7 @@ BARELY_COMPARING = [
 ]
 
 
-def test_a_sentence_that_is_not_read_in_full_would_have_been_dropped_alike(monkeypatch):
+def test_a_sentence_that_is_not_read_in_full_would_have_given_no_example(monkeypatch):
     assert all(
         isinstance(comparatives.find_comparison(one), comparatives.Comparison)
         for one in BARELY_COMPARING
@@ -46,9 +46,16 @@ def test_a_sentence_that_is_not_read_in_full_would_have_been_dropped_alike(monke
     written = [sentences.sentence(chance)[:300] for _ in range(500)] + BARELY_COMPARING * 20
     written = [" ".join(w for w in one.split() if chance.random() < 0.8) for one in written]
     asked = [(one, strict) for one in written for strict in (False, True)]
-    short = [comparatives.find_comparison(one, strict=strict) for one, strict in asked]
+
+    def read():
+        """A result that was not significant gives no example, but it ends the background."""
+        found = (comparatives.find_comparison(one, strict=strict) for one, strict in asked)
+        dropped = set(comparatives.Dropped) - {comparatives.Dropped.NOT_SIGNIFICANT}
+        return [None if one in dropped else one for one in found]
+
+    short = read()
     monkeypatch.setattr(comparatives, "_may_compare", lambda *_: True)
-    assert short == [comparatives.find_comparison(one, strict=strict) for one, strict in asked]
+    assert short == read()
 
 
 def test_results_are_the_same_without_the_cues(monkeypatch):

@@ -26,18 +26,20 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """Processes that start with the first job given to them. A count of one means this process.
+    """Processes that start with the first job given to them.
 
-    Only a command asks for more: on some systems each worker imports the main script again.
+    A count of one means this process, unless `apart`. Only a command asks for others: on some
+    systems each worker imports the main script again.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, *, apart: bool = False) -> None:
         self.count = count
+        self._works_here = count == 1 and not apart
         self._pool: ProcessPoolExecutor | None = None
 
     def start(self, work: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
         """Returns what to call, once, for the result."""
-        if self.count == 1:
+        if self._works_here:
             return partial(work, job)
         self._pool = self._pool or ProcessPoolExecutor(self.count, initializer=_follow_parent)
         with _telling_of_killed_workers():
@@ -49,7 +51,7 @@ class Workers:
         """Results in order. Unlike `Executor.map`, it holds only a few jobs at a time."""
         jobs = iter(jobs)
         first = list(islice(jobs, 2))
-        if self.count == 1 or len(first) < 2:
+        if self._works_here or len(first) < 2:
             yield from map(work, chain(first, jobs))
             return
         started: deque[Callable[[], Result]] = deque()

@@ -18,7 +18,8 @@ from trialcast.domain.examples import Example
 from trialcast.errors import InputError
 from trialcast.mining.articles import mine_sentences
 from trialcast.sources.files import read_records, split_source
-from trialcast.sources.pubmed.citations import IrregularXmlError, parse_piece
+from trialcast.sources.markup import IrregularFileError
+from trialcast.sources.pubmed.citations import parse_piece
 
 # One process unpacks the files, and could not feed more workers than this.
 _MOST_WORKERS = 12
@@ -59,7 +60,7 @@ def write_examples(
             try:
                 try:
                     _write_file(_joined(map(itemgetter(1), pieces), skipped), output, totals)
-                except IrregularXmlError:
+                except IrregularFileError:
                     skipped.clear()
                     _write_file(map(mine, read_records(path, skipped)), output, totals)
             except InputError as error:
@@ -74,7 +75,7 @@ def _pieces(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes | None]]:
         try:
             for piece in split_source(path):
                 yield path, piece
-        except (IrregularXmlError, InputError):
+        except (IrregularFileError, InputError):
             yield path, None
 
 
@@ -83,7 +84,7 @@ def _mine_piece(mine: _Mine, job: tuple[Path, bytes | None]) -> tuple[Path, _Pie
     skipped: Counter[str] = Counter()
     try:
         records = None if piece is None else parse_piece(piece, skipped, text_only=True)
-    except IrregularXmlError:
+    except IrregularFileError:
         records = None
     return path, None if records is None else (list(map(mine, records)), skipped)
 
@@ -91,7 +92,7 @@ def _mine_piece(mine: _Mine, job: tuple[Path, bytes | None]) -> tuple[Path, _Pie
 def _joined(pieces: Iterable[_Piece], skipped: Counter[str]) -> Iterator[_Mined]:
     for piece in pieces:
         if piece is None:
-            raise IrregularXmlError
+            raise IrregularFileError
         yield from piece[0]
         skipped.update(piece[1])
 

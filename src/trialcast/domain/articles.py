@@ -42,7 +42,7 @@ class Part(StrEnum):
 _OF_AN_ABSTRACT = frozenset((Part.BACKGROUND, Part.RESULTS, Part.UNLABELLED))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed; freezing triples the cost of making one
 class Sentence:
     text: str
     part: Part

@@ -4,6 +4,7 @@ import calendar
 import datetime
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from trialcast.domain.labels import Direction
 from trialcast.errors import InputError
@@ -83,6 +84,7 @@ class Query:
             raise InputError(f"limit must be from 1 to {MAX_RESULTS}")
 
 
+@lru_cache(maxsize=4_096)
 def last_day(date: str) -> datetime.date | None:
     """The latest day that a partial date can mean, or None if it is not a date."""
     if not (parts := _DATE.fullmatch(date)):

@@ -8,10 +8,10 @@ from trialcast.domain.examples import Example
 from trialcast.mining.comparatives import Comparison, Dropped, find_comparison
 from trialcast.mining.giveaways import sounds_like_result
 from trialcast.mining.masking import mask, reverse
-from trialcast.text.numbers import significance
+from trialcast.text.numbers import p_values, significance
 
 # Reading an enum's member is slow enough to matter once a sentence.
-_BACKGROUND = Dropped.BACKGROUND
+_BACKGROUND, _NOT_SIGNIFICANT = Dropped.BACKGROUND, Dropped.NOT_SIGNIFICANT
 _IN_TABLE, _IN_BACKGROUND, _UNLABELLED = Part.TABLE, Part.BACKGROUND, Part.UNLABELLED
 
 
@@ -60,11 +60,11 @@ def _read(
             found = find_comparison(text, strict=strict)
         elif part is _IN_BACKGROUND:
             # Some abstracts run on into their results under the last heading.
-            if not strict and _states_tested_result(text):
+            if not strict and p_values(text) and _states_tested_result(text):
                 results_began, found = True, find_comparison(text)
         elif part is _UNLABELLED:
             read = find_comparison(text, strict=strict)
-            if _ends_background(read) or sounds_like_result(text):
+            if isinstance(read, Comparison) or read is _NOT_SIGNIFICANT or sounds_like_result(text):
                 results_began, found = True, read
         else:
             results_began, found = part is Part.RESULTS, find_comparison(text, strict=strict)
@@ -82,7 +82,3 @@ def _read(
 
 def _states_tested_result(text: str) -> bool:
     return bool(significance(text)) and sounds_like_result(text)
-
-
-def _ends_background(found: Comparison | Dropped) -> bool:
-    return isinstance(found, Comparison) or found is Dropped.NOT_SIGNIFICANT

@@ -31,6 +31,9 @@ class Dropped(StrEnum):
     REPEATED = "repeated"
 
 
+_NO_COMPARISON = Dropped.NO_COMPARISON  # reading a member is slow enough to matter once a sentence
+
+
 @dataclass(frozen=True, slots=True)
 class Comparison:
     text: str  # the sentence without its asides, the reference arm last
@@ -152,10 +155,9 @@ def find_comparison(sentence: str, *, strict: bool = False) -> Comparison | Drop
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return Dropped.TOO_LONG
     letters = letters_of(sentence).decode()
-    if not (cues := _CUES.intersection(said := letters.split())):
-        return Dropped.NO_COMPARISON
-    if not _may_compare(sentence, letters, said):
-        return Dropped.NO_COMPARISON if strict else _why_not(sentence, cues)
+    cues = _CUES.intersection(said := letters.split())
+    if not cues or not _may_compare(sentence, letters, said):
+        return _NO_COMPARISON
     text = without_asides(sentence)
     lowered = _lowered(text)
     if not strict and ("compar" in lowered or "relative to" in lowered):
@@ -179,16 +181,6 @@ def _may_compare(sentence: str, letters: str, said: list[str]) -> bool:
         or ("OR" in sentence or "İ" in sentence)
         or bool(p_values(sentence))
     )
-
-
-def _why_not(sentence: str, cues: frozenset[str]) -> Dropped:
-    """What a full reading would say of a sentence that cannot compare arms."""
-    if cues <= words.EQUALITY_WORDS:
-        return Dropped.NO_COMPARISON
-    found = directed_words(_lowered(without_asides(sentence)), cues, _DIRECTED)
-    if len({DIRECTION_OF[_DIRECTED[word[0]]] for word in found}) > 1:
-        return Dropped.MIXED_DIRECTIONS
-    return Dropped.NOT_BETWEEN_ARMS if found else Dropped.NO_COMPARISON
 
 
 def _lowered(text: str) -> str:

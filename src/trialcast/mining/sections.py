@@ -102,11 +102,12 @@ def passage_sentences(passages: Iterable[Passage]) -> list[Sentence]:
         if (label, category) != marked and (label or category or part is not Part.RESULTS):
             part, section = heading_part(label, category), section_name([label])
         marked = label, category
-        for heading, stretch in _split_at_colons(single_spaced(text)):
+        spaced = single_spaced(text)
+        for heading, stretch in _split_at_colons(spaced) if ":" in spaced else [("", spaced)]:
             if heading:
                 part, section = _part_after(part, heading), heading
             for sentence in split_single_spaced(stretch.strip()):
-                if match := _opening_heading(sentence):
+                if _may_open_heading(sentence[:3]) and (match := _opening_heading(sentence)):
                     part, section = _part_after(part, match[1]), match[1]
                     sentence = sentence[match.end() :]
                 if sentence:
@@ -132,10 +133,12 @@ def _without_open_background(sentences: list[Sentence]) -> list[Sentence]:
     return [Sentence(s.text, Part.UNLABELLED, last) if s.section == last else s for s in sentences]
 
 
+@lru_cache(maxsize=4096)
+def _may_open_heading(letters: str) -> bool:
+    return letters.lower() in _FIRST_LETTERS or letters[0] == "[" or not letters.isascii()
+
+
 def _opening_heading(sentence: str) -> re.Match[str] | None:
-    letters = sentence[:3].lower()
-    if letters not in _FIRST_LETTERS and letters[0] != "[" and letters.isascii():
-        return None
     match = _WITHOUT_COLON.match(sentence)
     return match if match and _stands_as_heading(match[1], sentence[match.end() :]) else None
 

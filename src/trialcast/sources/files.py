@@ -12,11 +12,10 @@ from trialcast.domain.articles import Article, Deletion
 from trialcast.errors import InputError
 from trialcast.sources.cord19 import METADATA_FILE, read_cord19
 from trialcast.sources.exports.tagged import export_articles, is_export
-from trialcast.sources.markup import decoded, open_xml, reading, root_name
+from trialcast.sources.markup import IrregularFileError, decoded, open_xml, reading, root_name
 from trialcast.sources.pmc.jats import JATS_ROOTS, read_jats_set
 from trialcast.sources.pubmed.citations import (
     PUBMED_ROOTS,
-    IrregularXmlError,
     read_pubmed,
     split_pubmed,
 )
@@ -126,9 +125,9 @@ def is_export_file(start: bytes) -> bool:
 
 
 def split_source(path: Path) -> Iterator[bytes]:
-    """A PubMed file in pieces for `parse_piece`. Any other source raises `IrregularXmlError`."""
+    """A PubMed file in pieces for `parse_piece`. Any other source raises `IrregularFileError`."""
     if not path.is_file() or path.suffix.lower() == ".csv":
-        raise IrregularXmlError
+        raise IrregularFileError
     _verify_if_listed(path)
     with open_xml(path) as stream:
         yield from split_pubmed(stream)

@@ -35,6 +35,10 @@ _NEEDS_NO_CARET = re.compile(r"st|nd|rd|th|TM|[^\w+−-]*")
 _MATH_OPERATORS = {"msup": "^", "mfrac": "/", "msubsup": "^"}
 
 
+class IrregularFileError(Exception):
+    """The file cannot be read in pieces. Streaming it gives its records, or its fault."""
+
+
 @contextmanager
 def reading(name: object) -> Iterator[None]:
     """Turns any failure to read into an `InputError` that names the source and the cause."""

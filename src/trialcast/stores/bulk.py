@@ -58,7 +58,13 @@ def upsert_rows(
     """Whole rows, each of which replaces any other with its key."""
     updates = ", ".join(f'"{c.name}" = excluded."{c.name}"' for c in table.c if not c.primary_key)
     replace = f"ON CONFLICT ({_names(table.primary_key)}) DO UPDATE SET {updates}"
-    insert_rows(connection, table.c, rows, replace)
+    if is_postgres(connection) or not rows:
+        insert_rows(connection, table.c, rows, replace)
+    else:
+        # SQLite would read a row's JSON again for each of its many columns.
+        marks = ", ".join("?" * len(table.c))
+        statement = f"INSERT INTO {table.name} ({_names(table.c)}) VALUES ({marks}) {replace}"
+        connection.exec_driver_sql(statement, list(map(tuple, rows)))
 
 
 def _names(columns: Iterable[sa.ColumnElement[Any]]) -> str:

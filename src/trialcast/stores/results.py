@@ -76,6 +76,7 @@ _POSTGRES_MATCH = sa.text(
     "AND day <= :day ORDER BY day DESC, id DESC LIMIT :limit"
 )
 _FIELDS = [one.name for one in fields(Result)]
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class ReportRow(NamedTuple):
@@ -105,7 +106,7 @@ class ReportRow(NamedTuple):
 
 def result_line(result: Result) -> str:
     given = {name: value for name in _FIELDS if (value := getattr(result, name)) not in (None, "")}
-    return json.dumps(given, separators=(",", ":"))
+    return _COMPACT.encode(given)
 
 
 def result_of(line: str) -> Result:

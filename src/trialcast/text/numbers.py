@@ -157,8 +157,10 @@ def p_values(text: str) -> list[PValue]:
     has_sign = "=" in text or "<" in text or ">" in text or not text.isascii()
     if not (has_sign or "." in text[:-1] or "0," in text or "NS" in text):
         return read
-    for lone in _LONE_P.finditer(letters_of(f" {text}")):
-        if (found := _P_VALUE.match(text, lone.start())) and (one := _p_value(found)).value <= 1:
+    letters, done = letters_of(f" {text}"), 0
+    while lone := _LONE_P.search(letters, done):
+        start, done = lone.span()
+        if (found := _P_VALUE.match(text, start)) and (one := _p_value(found)).value <= 1:
             read.append(one)
     return read
 

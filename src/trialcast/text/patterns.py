@@ -36,9 +36,15 @@ class Cued:
                 return list(self.pattern.finditer(text))
         return []
 
+    def sub(self, replacement: str, text: str) -> str:
+        for cue in self.cues:
+            if cue in text:
+                return self.pattern.sub(replacement, text)
+        return text
+
 
 class Caseless:
-    """As `Cued`, whatever the case. The cues are ASCII, in lower case."""
+    """As `Cued`, whatever the case. The cues are in lower case."""
 
     def __init__(self, pattern: str, cues: Iterable[str]) -> None:
         self.pattern, self.cues = re.compile(pattern, re.IGNORECASE), tuple(cues)

@@ -44,12 +44,17 @@ def split_sentences(text: str) -> list[str]:
 def split_single_spaced(text: str) -> list[str]:
     sentences = []
     start = 0
-    brackets = [pair for pair in (("(", ")"), ("[", "]")) if pair[0] in text]
+    has_round, has_square = "(" in text, "[" in text
     for match in (_STOP if "?" in text or "!" in text else _FULL_STOP).finditer(text):
         stop, following = match.span()
-        if brackets and _inside_brackets(text, start, following, brackets):
+        if (has_round and _is_inside("(", ")", text, start, following)) or (
+            has_square and _is_inside("[", "]", text, start, following)
+        ):
             continue
-        if _ends_sentence(text, start, stop, following):
+        # Most end in a word that is too long for an abbreviation.
+        if (stop > 7 and text[stop - 8 : stop].isalpha()) or _ends_sentence(
+            text, start, stop, following
+        ):
             sentences.append(text[start:following].rstrip())
             start = following
     if text:
@@ -79,12 +84,10 @@ def _ends_sentence(text: str, start: int, stop: int, following: int) -> bool:
     return True
 
 
-def _inside_brackets(text: str, start: int, position: int, brackets: list[tuple[str, str]]) -> bool:
-    earliest = max(start, position - _LONGEST_ASIDE)
-    for opening, closing in brackets:
-        opened = text.rfind(opening, earliest, position)
-        if opened >= 0 and text.find(closing, opened, position) < 0:
-            closed = text.find(closing, position, position + _LONGEST_ASIDE)
-            if closed >= 0 and text.find(opening, position, closed) < 0:
-                return True
-    return False
+def _is_inside(opening: str, closing: str, text: str, start: int, position: int) -> bool:
+    earliest = position - _LONGEST_ASIDE
+    opened = text.rfind(opening, earliest if earliest > start else start, position)
+    if opened < 0 or closing in text[opened:position]:
+        return False
+    closed = text.find(closing, position, position + _LONGEST_ASIDE)
+    return closed >= 0 and opening not in text[position:closed]

@@ -73,7 +73,8 @@ def word(token: str) -> str:
 
 def words(text: str) -> Words:
     """Here a name's number stands apart, so that "IL-6" and "IL 6" are the same."""
-    return tuple(chain.from_iterable(map(_words_of_run, _runs(_HYPHEN.sub(" ", text)))))
+    runs = text.replace("-", " ").split() if text.isascii() else _runs(_HYPHEN.sub(" ", text))
+    return tuple(chain.from_iterable(map(_words_of_run, runs)))
 
 
 def _runs(text: str) -> list[str]:

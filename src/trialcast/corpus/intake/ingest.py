@@ -27,7 +27,7 @@ from trialcast.corpus.store import HasCorpus
 from trialcast.errors import InputError, TrialcastError, UnavailableError
 from trialcast.settings import Settings
 from trialcast.sources.files import pubmed_file_number, read_records
-from trialcast.sources.pubmed.citations import IrregularXmlError
+from trialcast.sources.markup import IrregularFileError
 from trialcast.sources.registry.files import holds_studies, read_studies
 from trialcast.stream.sink import BATCH_MESSAGES, ArticleSink
 from trialcast.v1.articles_pb2 import ArticleRevision, SourcePlace
@@ -145,7 +145,7 @@ def _stage(source: Source, spool: IO[bytes], workers: Workers) -> _Staged | Outc
     start = spool.tell()
     try:
         if source.path and workers.count > 1:
-            with suppress(IrregularXmlError):
+            with suppress(IrregularFileError):
                 return _spool(source, partial(encode_in_pieces, source.path, workers), spool)
             spool.seek(start)
         return _spool(source, partial(encode_all, source.read), spool)

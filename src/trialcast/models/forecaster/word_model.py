@@ -38,7 +38,9 @@ class Hashed:
         numbers, lengths, counts = map(np.array, zip(*described, strict=True))
         keys = np.repeat(np.arange(len(counts)), counts) * size + np.asarray(hashes) % size
         # Sorted, so a row's sum is the same in any batch and any process.
-        groups, buckets = np.divmod(np.unique(keys), size)
+        keys.sort()
+        distinct = keys[np.diff(keys, prepend=-1) > 0]  # `np.unique` hashes, which is far slower
+        groups, buckets = np.divmod(distinct, size)
         return cls(numbers[groups], groups, buckets, lengths)
 
     def values(self, rarity: Floats) -> Floats:

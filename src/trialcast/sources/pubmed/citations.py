@@ -18,6 +18,7 @@ from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, nct_ids
 from trialcast.sources.markup import (
     MAX_RECORD_BYTES,
     Element,
+    IrregularFileError,
     inner_text,
     open_xml,
     parse_whole,
@@ -68,10 +69,6 @@ _USUAL_START = re.compile(
 )
 
 
-class IrregularXmlError(Exception):
-    """The file cannot be read in pieces. Streaming it gives its records, or its fault."""
-
-
 def read_pubmed(path: Path, skipped: Counter[str] | None = None) -> Iterator[Article | Deletion]:
     with open_xml(path) as stream:
         yield from parse_pubmed(stream, skipped)
@@ -89,7 +86,7 @@ def parse_pubmed(
             records = parse_piece(piece, passed_over)
             given += len(records)
             yield from records
-    except IrregularXmlError:
+    except IrregularFileError:
         stream.seek(0)
         yield from islice(_streamed(stream, skipped), given, None)
     else:
@@ -104,17 +101,17 @@ def split_pubmed(stream: BufferedIOBase) -> Iterator[bytes]:
     try:
         pending = stream.read(PIECE_BYTES)
         if not (start := _USUAL_START.match(pending)):
-            raise IrregularXmlError
+            raise IrregularFileError
         boundary = f"</{_record_tags(start[1].decode())[0]}>".encode()
         while more := stream.read(PIECE_BYTES):
             records, cut, rest = pending.rpartition(boundary)
             if cut:
                 yield b"%b%b</%b>" % (records, cut, start[1])
             elif len(rest) > MAX_RECORD_BYTES // 4:
-                raise IrregularXmlError
+                raise IrregularFileError
             pending = b"".join((start[0] if cut else b"", rest, more))
     except (OSError, EOFError, isal_zlib.error):
-        raise IrregularXmlError from None
+        raise IrregularFileError from None
     yield pending
 
 
@@ -127,10 +124,10 @@ def parse_piece(
         known = _record_tags(name := str(root.tag))
         elements = list(root.iterdescendants(*(f"{{*}}{tag}" for tag in (*known, name))))
         if elements != list(root) or any(element.tag not in known for element in elements):
-            raise IrregularXmlError
+            raise IrregularFileError
         return [record for element in elements for record in _records(element, skipped, text_only)]
     except (etree.XMLSyntaxError, InputError):
-        raise IrregularXmlError from None
+        raise IrregularFileError from None
 
 
 def _streamed(stream: BufferedIOBase, skipped: Counter[str]) -> Iterator[Article | Deletion]:
@@ -199,7 +196,7 @@ def _article(record: Element, text_only: bool) -> Article | None:
     others: list[Element] = []
     mesh: list[str] = []
     registrations: list[str] = []
-    if record.tag != "MedlineCitation" and any(one.tag == "MedlineCitation" for one in record):
+    if record.tag != "MedlineCitation" and "MedlineCitation" in [one.tag for one in record[:]]:
         wanted = _TEXT_OF_RECORD if text_only else _RECORD
     else:
         wanted = _TEXT_OF_CITATION if text_only else _CITATION

@@ -19,17 +19,18 @@ from trialcast.sources.registry.fields import Fields, number, text
 from trialcast.sources.registry.rows import Cell
 from trialcast.sources.registry.scales import Scale
 from trialcast.text.numbers import p_value
+from trialcast.text.patterns import Caseless
 
 _NEARLY = 1.645  # the z of p = 0.1
 _MARGIN = re.compile(r"non[- ]?inferior|equivalen|\bNI\b", re.I)
 _ONE_SIDED = re.compile(r"\b(one|1)[- ]?(sided|tailed)", re.I)
 _TWO_SIDED = re.compile(r"\b(two|2)[- ]?(sided|tailed)", re.I)
 _ADJUSTED = re.compile(r"bonferroni|dunnett|tukey|hochberg|holm|sidak|multiplicity[- ]adj", re.I)
-_ANOTHER_QUESTION = re.compile(
+_ANOTHER_QUESTION = Caseless(
     r"within[- ](the |each )?(treatment )?(group|arm|treatment)|each (arm|group) separately"
     r"|(test|p-value) (for|of) (the )?([\w-]+ ){0,3}(interaction|trend|homogeneity)|subgroup"
     r"|time effect|effect of time|dose[- ]response|posterior prob",
-    re.I,
+    "within separately interaction trend homogeneity subgroup time response posterior".split(),
 )
 _PAIRED = re.compile(r"\b(paired|signed[- ]rank|mcnemar|one[- ]sample)", re.I)
 _MEASURES = {

@@ -63,7 +63,8 @@ def arm_of(group: ArmGroup, study: Study) -> Arm:
     names = [re.sub(r"^[A-Za-z ]+: ", "", name) for name in group.intervention_names] + [
         one.name for one in study.interventions if label in _folded(one.arm_group_labels)
     ]
-    return with_role(group, tuple(dict.fromkeys(filter(words, map(plain, names)))))
+    treatments = tuple(dict.fromkeys(filter(words, map(plain, names))))
+    return with_role(group.label, treatments, group.type, group.description)
 
 
 @lru_cache(maxsize=256)
@@ -71,15 +72,18 @@ def _folded(labels: tuple[str, ...]) -> frozenset[str]:
     return frozenset(plain(label).casefold() for label in labels)
 
 
-def with_role(group: ArmGroup, treatments: tuple[str, ...]) -> Arm:
+@lru_cache(maxsize=256)
+def with_role(
+    label: str, treatments: tuple[str, ...] = (), arm_type: str = "", description: str = ""
+) -> Arm:
     """Sponsors often type a placebo arm as experimental, so its label and drugs count too."""
-    arm = Arm(plain(group.label), treatments)
+    arm = Arm(plain(label), treatments)
     is_control = (
-        group.type in ("PLACEBO_COMPARATOR", "SHAM_COMPARATOR", "NO_INTERVENTION")
+        arm_type in ("PLACEBO_COMPARATOR", "SHAM_COMPARATOR", "NO_INTERVENTION")
         or is_dummy(arm.name)
         or bool(treatments and all(map(is_dummy, treatments)))
         or is_untreated(arm.name)
         or _CALLED_CONTROL.search(arm.label)
     )
-    role = Role.CONTROL if is_control else Role.__members__.get(group.type, Role.OTHER)
-    return Arm(arm.label, treatments, group.description, role, group.type)
+    role = Role.CONTROL if is_control else Role.__members__.get(arm_type, Role.OTHER)
+    return Arm(arm.label, treatments, description, role, arm_type)

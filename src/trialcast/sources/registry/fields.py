@@ -18,16 +18,17 @@ def at(fields: object, *path: str) -> object:
     return fields
 
 
-def text(fields: object, *path: str) -> str:
-    for key in path:
-        fields = fields.get(key) if isinstance(fields, dict) else None
-    if isinstance(fields, str):
-        return fields[:_LONGEST_READ]
-    return str(fields) if isinstance(fields, int | float) and abs(fields) < _LARGEST else ""
+def text(fields: object, key: str, *path: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    if path:
+        value = at(value, *path)
+    if isinstance(value, str):
+        return value[:_LONGEST_READ]
+    return str(value) if isinstance(value, (int, float)) and abs(value) < _LARGEST else ""
 
 
-def short_text(fields: object, *path: str) -> str:
-    return text(fields, *path)[:_LONGEST_NAME]
+def short_text(fields: object, key: str) -> str:
+    return text(fields, key)[:_LONGEST_NAME]
 
 
 def short_texts(fields: object, *path: str) -> list[str]:
@@ -39,15 +40,18 @@ def texts(fields: object, *path: str) -> list[str]:
     return [one for one in values if isinstance(one, str)] if isinstance(values, list) else []
 
 
-def items(fields: object, *path: str) -> list[Fields]:
-    values = at(fields, *path)
+def items(fields: object, key: str, *path: str) -> list[Fields]:
+    values = fields.get(key) if isinstance(fields, dict) else None
+    if path:
+        values = at(values, *path)
     return [one for one in values if isinstance(one, dict)] if isinstance(values, list) else []
 
 
-def number(fields: object, *path: str) -> float | None:
+def number(fields: object, key: str, *path: str) -> float | None:
     """None for "NA", and for anything else that is not a plain number."""
-    value = at(fields, *path)
-    return None if value is None else _number(text(value))
+    if not isinstance(fields, dict) or key not in fields:
+        return None
+    return _number(text(fields, key, *path) if path else text(fields, key))
 
 
 @lru_cache(maxsize=20_000)

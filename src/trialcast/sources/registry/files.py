@@ -9,9 +9,11 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import IO
+
+from pydantic_core import to_json
 
 from trialcast.domain.citations import last_day
 from trialcast.domain.reports import StudyRecord
@@ -37,6 +39,7 @@ MODULES = {
 }
 
 _OPENING_BYTES = 4096
+_PIECE_BYTES = 2**20
 _EXPECTED = "expected ClinicalTrials.gov's studies in JSON, as its API and its site give them"
 
 
@@ -63,6 +66,29 @@ def read_studies(path: Path, skipped: Counter[str]) -> Iterator[StudyRecord]:
             raise InputError(f"holds no study; {_EXPECTED}")
 
 
+def split_studies(path: Path) -> Iterator[list[bytes]]:
+    """Pieces for `read_piece`, cut after a line or a zip's file without parsing anything.
+
+    A cut inside a study or a list leaves a piece that is not well-formed.
+    """
+    parts: list[bytes] = []
+    with _streams(path) as streams:
+        for stream in streams:
+            while part := stream.read(_PIECE_BYTES) + stream.readline(_PIECE_BYTES):
+                parts.append(part)
+                if sum(map(len, parts)) >= _PIECE_BYTES:
+                    yield parts
+                    parts = []
+    yield parts
+
+
+def read_piece(parts: list[bytes], skipped: Counter[str]) -> list[StudyRecord]:
+    """After an `InputError`, `read_studies` gives the file's studies, or its fault."""
+    with reading("a piece"):
+        values = (value for part in parts for value in JsonValues(BytesIO(part), "utf-8"))
+        return list(study_records(values, skipped))
+
+
 def study_records(records: Iterable[object], skipped: Counter[str]) -> Iterator[StudyRecord]:
     for record in records:
         protocol = at(record, "protocolSection")
@@ -74,12 +100,15 @@ def study_records(records: Iterable[object], skipped: Counter[str]) -> Iterator[
             section: {name: at(record, section, name) for name in names}
             for section, names in MODULES.items()
         }
-        content = json.dumps(kept, separators=(",", ":"), check_circular=False)
+        try:
+            content = to_json(kept)  # in a third of the time, which no other core can share
+        except ValueError:  # half a surrogate pair, which only an escape can spell
+            content = json.dumps(kept).encode()
         if len(content) > MAX_RECORD_BYTES:
             skipped[f"larger than {MAX_RECORD_BYTES >> 20} MiB"] += 1
             continue
         revised = last_day(text(protocol, "statusModule", "lastUpdatePostDateStruct", "date"))
-        yield StudyRecord(nct_id, revised.isoformat() if revised else "", content)
+        yield StudyRecord(nct_id, revised.isoformat() if revised else "", content.decode())
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from trialcast.sources.registry.arms import PART, Arm, Role, arm_of, with_role
 from trialcast.sources.registry.phrases import first_words, opening, plain, words
-from trialcast.sources.registry.studies import ArmGroup, Study
+from trialcast.sources.registry.studies import Study
 from trialcast.text.arms import DUMMY
 
 _MOST_WORDS = 24
@@ -99,7 +99,7 @@ class Design:
         return self._read[groups]
 
     def _group(self, title: str, description: str) -> Group:
-        titled = with_role(ArmGroup.model_construct(label=title), ())
+        titled = with_role(title)
         own = words(titled.label)
         arms = self._arms_for(titled, description)
         arm = arms[0] if len(arms) == 1 else None
@@ -188,8 +188,8 @@ class Design:
             _EXTENSION.search(a.label) for a in self._arms
         ):
             return False
-        blinded = sum(not _LATER.search(other.title) for other in groups)
-        if _LATER.search(group.title) and not in_protocol and blinded > 1:
+        is_later = not in_protocol and _LATER.search(group.title)
+        if is_later and sum(not _LATER.search(other.title) for other in groups) > 1:
             return False
         if _TOTAL.search(group.title) and not in_protocol and len(groups) > 2:
             return False

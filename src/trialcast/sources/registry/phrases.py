@@ -8,19 +8,23 @@ from trialcast.domain.design import phase_of
 from trialcast.errors import InputError
 from trialcast.sources.registry.studies import NCT_ID
 from trialcast.text import tokens
-from trialcast.text.sentences import split_sentences
+from trialcast.text.patterns import Caseless
+from trialcast.text.sentences import single_spaced, split_sentences
 
 _LONGEST_READ = 5_000  # characters: the registry's own limit for a summary
 _MARKDOWN = re.compile(r"[\0®™\ud800-\udfff]|\\(?=[^\w\s])|^ *(?:[*•-]|\d+\.) +", re.MULTILINE)
-_STUDY_NUMBER = re.compile(rf"\({NCT_ID.pattern}\)|{NCT_ID.pattern}", re.IGNORECASE)
+_STUDY_NUMBER = Caseless(rf"\({NCT_ID.pattern}\)|{NCT_ID.pattern}", ["nct"])
 
 
 @lru_cache(maxsize=4_096)
 def plain(text: str) -> str:
     """Without NCT numbers too, which could name a trial whose result the model has read."""
-    text, removed = _MARKDOWN.sub("", text[:_LONGEST_READ]), 1
-    while removed:  # taking one out can join the halves of another
-        text, removed = _STUDY_NUMBER.subn("", " ".join(text.split()))
+    text = text[:_LONGEST_READ]
+    if not (text[:1].isalpha() and text.isascii() and text.isprintable()) or "\\" in text:
+        text = _MARKDOWN.sub("", text)
+    text, before = single_spaced(text), None
+    while text != before:  # taking one out can join the halves of another
+        text, before = single_spaced(_STUDY_NUMBER.sub("", text)), text
     return text
 
 

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from trialcast.domain.estimates import Bound
@@ -117,33 +117,29 @@ def posted_comparisons(record: object, study: PostedStudy) -> Iterator[Posted]:
     """Of a randomised study, primary outcomes first."""
     protocol = at(record, "protocolSection")
     design = Design(arms := _arms(protocol))
-    its_phase = phase(texts(protocol, "designModule", "phases"))
-    population = plain("; ".join(texts(protocol, "conditionsModule", "conditions")))
-    published = _date(protocol, "resultsFirstPostDateStruct") or study.revised
+    of_study = functools.partial(
+        Result,
+        source=Source.REGISTRY,
+        population=plain("; ".join(texts(protocol, "conditionsModule", "conditions"))),
+        phase=phase(texts(protocol, "designModule", "phases")),
+        published=_date(protocol, "resultsFirstPostDateStruct") or study.revised,
+        nct_id=study.nct_id,
+    )
+    # In a crossover the same people are in both arms.
+    most_people = study.enrolment if design.crossover else None
     outcomes = items(record, "resultsSection", "outcomeMeasuresModule", "outcomeMeasures")
     seen, effort = set(), 0
     for posted_kind, kind in _KINDS.items():
+        new_result = functools.partial(of_study, outcome_kind=kind)
         for outcome in (one for one in outcomes[:_MOST_LISTED] if text(one, "type") == posted_kind):
             if (effort := effort + _effort(outcome, len(arms.arms))) > _MOST_EFFORT:
                 return
-            for posted in itertools.islice(_of_outcome(outcome, design), MAX_RESULTS_OF_AN_OUTCOME):
+            of_outcome = _of_outcome(outcome, design, most_people, new_result)
+            for posted in itertools.islice(of_outcome, MAX_RESULTS_OF_AN_OUTCOME):
                 result = posted.result
-                if (key := (result.intervention, result.comparator, result.outcome)) in seen:
-                    continue
-                seen.add(key)
-                size = result.sample_size
-                if size and design.crossover:  # the same people are in both arms
-                    size = min(size, study.enrolment or size)
-                result = replace(
-                    result,
-                    population=population,
-                    outcome_kind=kind,
-                    phase=its_phase,
-                    sample_size=size,
-                    published=published,
-                    nct_id=study.nct_id,
-                )
-                yield replace(posted, result=result)
+                if (key := (result.intervention, result.comparator, result.outcome)) not in seen:
+                    seen.add(key)
+                    yield posted
 
 
 def _effort(outcome: Fields, arms: int) -> int:
@@ -181,7 +177,9 @@ def _arms(protocol: object) -> Study:
     )
 
 
-def _of_outcome(outcome: Fields, design: Design) -> Iterator[Posted]:
+def _of_outcome(
+    outcome: Fields, design: Design, most_people: int | None, new_result: Callable[..., Result]
+) -> Iterator[Posted]:
     groups = items(outcome, "groups")
     if not 2 <= len(groups) <= _MOST_GROUPS:
         return
@@ -191,8 +189,7 @@ def _of_outcome(outcome: Fields, design: Design) -> Iterator[Posted]:
     )
     if not compared.allowed or not (rows := rows_of(outcome, ids)):
         return
-    scale_for = functools.cache(lambda row: scale_of(outcome, row))
-    scale = scale_for(rows[0])
+    scales = {rows[0]: (scale := scale_of(outcome, rows[0]))}
     telling = telling_rows(rows, text(outcome, "title"), of_people=bool(scale and scale.of_people))
     analyses: dict[tuple[int, int], list[Fields]] = {}
     for analysis in items(outcome, "analyses")[:_MOST_LISTED]:
@@ -205,7 +202,7 @@ def _of_outcome(outcome: Fields, design: Design) -> Iterator[Posted]:
         by_row, are_sure = _analyses_by_row(analyses.get(pair, ()), rows, telling)
         for row, own in by_row:
             first, second = (row.cells.get(ids[place]) for place in pair)
-            scale = scale_for(row)
+            scale = scales[row] = scales[row] if row in scales else scale_of(outcome, row)
             if not (first and second and scale) or 0 in (first.size, second.size):
                 continue
             if not are_sure and any(is_of_other_numbers(one, scale, first, second) for one in own):
@@ -213,10 +210,18 @@ def _of_outcome(outcome: Fields, design: Design) -> Iterator[Posted]:
             if test := _test(own, scale, first, second, crossover=design.crossover):
                 overall = [sizes.get(ids[place], 0) for place in pair]
                 size = sum(map(min, overall, (first.size or 1e8, second.size or 1e8)))
+                people = int(min(size, most_people or size)) if all(overall) else None
                 unit = plain(text(outcome, "unitOfMeasure"))
                 values = f"{_shown(first, scale)} against {_shown(second, scale)} {unit}".strip()
                 yield Posted(
-                    _result(names, scale, row, test, values, int(size) if all(overall) else None),
+                    _result(
+                        functools.partial(new_result, sample_size=people),
+                        names,
+                        scale,
+                        row,
+                        test,
+                        values,
+                    ),
                     (_arm(first, scale), _arm(second, scale)),
                     _RELATIONS[test.p_bound],
                 )
@@ -274,7 +279,12 @@ def _test(
 
 
 def _result(
-    names: Sequence[str], scale: Scale, row: Row, test: Test, values: str, size: int | None
+    new_result: Callable[..., Result],
+    names: Sequence[str],
+    scale: Scale,
+    row: Row,
+    test: Test,
+    values: str,
 ) -> Result:
     direction = Direction.NO_DIFFERENCE
     if test.significant:
@@ -299,13 +309,11 @@ def _result(
         stated = "p < 0.0001" if test.p_value < 1e-4 else f"p {relation} {test.p_value:.3g}"
         numbers.append(f"{stated}, computed from the arms' numbers" if test.computed else stated)
     has_z = test.sign or test.size_of_z < 0.1
-    return Result(
+    return new_result(
         intervention=names[0],
         comparator=names[1],
         outcome=outcome,
         direction=direction,
-        source=Source.REGISTRY,
-        sample_size=size,
         measure=estimate.measure if estimate else None,
         estimate=value,
         ci_lower=lower,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from trialcast.sources.registry.fields import Fields, items, number, short_text, text
@@ -58,14 +58,29 @@ class Cell(NamedTuple):
     size: float | None  # None where the row has its own, which could not be read
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(eq=False)
 class Row:
     label: str
-    cells: dict[str, Cell]  # by the group's id
+    measurements: dict[str, Fields]  # by the group's id
+    sizes: dict[str, float]
 
     @property
     def size(self) -> float:
-        return sum(cell.size or 0 for cell in self.cells.values())
+        return sum(self.sizes.get(group, 0) for group in self.measurements)
+
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        """Most rows' numbers are never needed."""
+        return {
+            group: Cell(
+                number(cell, "value"),
+                number(cell, "spread"),
+                number(cell, "lowerLimit"),
+                number(cell, "upperLimit"),
+                self.sizes.get(group),
+            )
+            for group, cell in self.measurements.items()
+        }
 
 
 def sizes_of(fields: Fields, units: str = "participants") -> dict[str, float]:
@@ -98,23 +113,19 @@ def rows_of(outcome: Fields, ids: Sequence[str]) -> list[Row]:
                 elif sizes is overall:
                     sizes = {}
                 title = _SIZES.sub("", title)
-            at_baseline = _BASELINE.search(title) and not _CHANGE.search(title)
-            if at_baseline or _NO_ANSWER.search(title):
+            if (label := _label(title)) is None:
                 continue
-            cells = {
-                text(cell, "groupId"): Cell(
-                    number(cell, "value"),
-                    number(cell, "spread"),
-                    number(cell, "lowerLimit"),
-                    number(cell, "upperLimit"),
-                    sizes.get(text(cell, "groupId")),
-                )
-                for cell in items(category, "measurements")
-            }
-            rows.append(Row(plain(title).strip(" ,;:-") if title else "", cells))
+            cells = {text(cell, "groupId"): cell for cell in items(category, "measurements")}
+            rows.append(Row(label, cells, sizes))
             if len(rows) == _MOST_ROWS:
                 return rows
     return rows
+
+
+@lru_cache(maxsize=4_096)
+def _label(title: str) -> str | None:
+    at_baseline = _BASELINE.search(title) and not _CHANGE.search(title)
+    return None if at_baseline or _NO_ANSWER.search(title) else plain(title).strip(" ,;:-")
 
 
 def telling_rows(rows: Sequence[Row], title: str, *, of_people: bool) -> list[Row]:
@@ -125,7 +136,7 @@ def telling_rows(rows: Sequence[Row], title: str, *, of_people: bool) -> list[Ro
         rows = [row for row in rows if _CHANGE.search(row.label)] or rows
     series: dict[frozenset[str], list[Row]] = {}
     for row in rows:
-        series.setdefault(frozenset(words(_TIME.sub(" ", row.label)) - _LINKS), []).append(row)
+        series.setdefault(_measured(row.label), []).append(row)
     last = [_last(times, title) for times in series.values()]
     if len(last) == 1:
         return last
@@ -161,6 +172,11 @@ def row_named(rows: Sequence[Row], description: str) -> Row | None:
 
 def is_about_baseline(description: str) -> bool:
     return bool(_BASELINE.match(description)) and not _CHANGE.search(description[:60])
+
+
+@lru_cache(maxsize=4_096)
+def _measured(label: str) -> frozenset[str]:
+    return words(_TIME.sub(" ", label)) - _LINKS
 
 
 @lru_cache(maxsize=1_024)

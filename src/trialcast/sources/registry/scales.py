@@ -10,6 +10,7 @@ from trialcast.domain.estimates import Estimate, Measure
 from trialcast.sources.registry.fields import Fields, short_text, text
 from trialcast.sources.registry.phrases import plain
 from trialcast.sources.registry.rows import Cell, Row
+from trialcast.text.patterns import Caseless
 
 _WHO = r"(partic\w+|subjects?|patients?|people|persons?|women|men|children|infants|responders)"
 _PEOPLE = re.compile(
@@ -21,8 +22,10 @@ _SHARE = re.compile(
 _BARE_SHARE = re.compile(r"percent(age)?s?|%|proportion", re.I)
 _TALLY = re.compile(r"^(?!.*(\bper\b|/|rate|percent|%)).*(number|count|s$)", re.I)
 _DURATION = re.compile(r"\b(second|minute|hour|day|week|month|year)s?\b", re.I)
-_TIME_TO = re.compile(r"^.*?\b(?:time|days)[- ](?:from .{3,60}? )?(?:to|until)[- ](?:the )?", re.I)
-_SURVIVAL = re.compile(r"\b(survival|PFS|DFS|duration of)\b", re.I)
+_TIME_TO = Caseless(
+    r"^.*?\b(?:time|days)[- ](?:from .{3,60}? )?(?:to|until)[- ](?:the )?", ("time", "days")
+)
+_SURVIVAL = Caseless(r"\b(survival|PFS|DFS|duration of)\b", ("survival", "fs", "duration"))
 _EVENT = re.compile(r"\b(died|deaths?|dead|events?|progress(ed|ion)|relapsed?|failures?)\b", re.I)
 _COUNTS_EVENTS = re.compile(
     rf"(number|percent\w*) of ({_WHO} (who|with|that|experienc\w+) (\w+ ){{0,4}}?)?"
@@ -35,15 +38,17 @@ _SPARED_SHARE = re.compile(
 )
 _LIFE_TABLE = re.compile(r"kaplan|\bK-?M\b", re.I)
 _FALL = re.compile(r"\b(reduction|decrease|decline|loss|lost|drop|fall|lowering)\b", re.I)
-_FROM_BASELINE = re.compile(
-    r"(?:\bas|=|\bis|\bwas|:|\() ?(?:the )?(?:\w+ (?:at|of) )?baseline(?: \w+){0,2} minus", re.I
+_FROM_BASELINE = Caseless(
+    r"(?:\bas|=|\bis|\bwas|:|\() ?(?:the )?(?:\w+ (?:at|of) )?baseline(?: \w+){0,2} minus",
+    ["minus"],
 )
-_SIZE_OF_A_FALL = re.compile(
+_SIZE_OF_A_FALL = Caseless(
     r"(percent\w*|maximum|mean|average) (reduction|decrease)|positive .{0,40}(reduction|decrease)",
-    re.I,
+    ("reduction", "decrease"),
 )
-_NO_OUTCOME = re.compile(
-    r"correlation|(\bat |[-:,] |\()baseline\)?$|^baseline (?!to|and|through)", re.I
+_NO_OUTCOME = Caseless(
+    r"correlation|(\bat |[-:,] |\()baseline\)?$|^baseline (?!to|and|through)",
+    ("correlation", "baseline"),
 )
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from trialcast.text.lexicon import lexicon, synonyms
+from trialcast.text.patterns import Cued
 from trialcast.text.tokens import terms, vocabulary
 
 _GENERIC = vocabulary(
@@ -40,9 +41,10 @@ _BELOW = re.compile(
     r"(?:[<≤]=?|\b(?:less than|below|under|lower than)(?: or equal to)?)\W*\d|or (?:less|fewer)"
 )
 _ABOVE = re.compile(r"(?:[>≥]=?|\b(?:greater than|more than|above|at least)(?: or equal to)?)\W*\d")
-_WHO = re.compile(
+_WHO = Cued(
     r"(?<=\w )(?:in|among|for) (?:the )?(?:\w+ )?(?:patients|participants|subjects|those|women|men"
-    r"|children|adults) (?:with|who)\b[^:]*"
+    r"|children|adults) (?:with|who)\b[^:]*",
+    ("patients w", "ants w", "subjects w", "those w", "men w", "children w", "adults w"),
 )
 # "With diabetes" may be the whole trial, but "with a baseline score over 25" is a part of it.
 _SUBGROUP = re.compile(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from trialcast.domain.labels import Direction
 from trialcast.text.lexicon.phrases import Phrases
 from trialcast.text.lexicon.word_order import WordOrder
+from trialcast.text.patterns import Caseless
 from trialcast.text.tokens import Words, words
 
 DECOY = "other"
@@ -26,17 +27,18 @@ _SETTINGS = frozenset(
 _LINKS = _PREPOSITIONS | _SETTINGS | set("a an and or to as using per than when that who".split())
 _ASIDE = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _WHEN = r"\s*=?\s*[\d.]+[\s-]*(?:h|d|w|y|mo|hours?|days?|weeks?|wks?|months?|years?|min\w*)\b"
-_BELOW = re.compile(
-    rf"(?:\bof\s+)?(?:[<≤]|\b(?:less|lower|fewer) than|\bbelow|\bunder(?= \d))(?!{_WHEN})", re.I
+_BELOW = Caseless(
+    rf"(?:\bof\s+)?(?:[<≤]|\b(?:less|lower|fewer) than|\bbelow|\bunder(?= \d))(?!{_WHEN})",
+    ("<", "≤", " than", "below", "under "),
 )
 _TAG = re.compile(r"</?[a-z]{1,6}>")  # pasted markup, whose "<" is no limit
-_ZERO = re.compile(r"\b(?:of|grade)\W+(?:0|zero)\b(?![.-]|\s*to)", re.I)
+_ZERO = Caseless(r"\b(?:of|grade)\W+(?:0|zero)\b(?![.-]|\s*to)", ("0", "zero"))
 _COUNT = re.compile(
     r"\b(?:number|percent\w*|proportion) of .{0,40}?(?:participants|subjects|patients)\b", re.I
 )
 # In these scales' names the word says nothing of direction.
-_RATED_IMPROVEMENT = re.compile(
-    r"((?:impression|cgi|pgi|clinical global)[^,;]{0,20}?)improvement", re.I
+_RATED_IMPROVEMENT = Caseless(
+    r"((?:impression|cgi|pgi|clinical global)[^,;]{0,20}?)improvement", ["improvement"]
 )
 # With nothing more exact, these speak of whatever illness the treatment is for.
 _ILLNESS = re.compile(
@@ -105,16 +107,16 @@ class Outcomes:
 
     def _for_anyone(self, outcome: str) -> Outcome:
         outcome = _TAG.sub("", outcome)
-        scales = self._scales.kinds(words(outcome))
-        found = self._read(_in_order(outcome), scales)
-        if count := _COUNT.search(outcome):
-            found = self._read(_in_order(outcome[count.end() :]), scales, is_count=True)
+        scales, count = self._scales.kinds(words(outcome)), _COUNT.search(outcome)
+        counted = outcome[count.end() :] if count else outcome
+        found = self._read(_in_order(counted), scales, is_count=bool(count))
         # The registry adds the row of a table after a colon: "Lipids at Week 12: HDL".
         title, _, row = outcome.rpartition(": ")
-        if title and _TURNS.isdisjoint(part.kind for part in _head(self._parts(_in_order(title)))):
+        if title and found.measures.keys().isdisjoint(self._ruling):
             of_row = self._read(_in_order(row), self._scales.kinds(words(row)) or scales)
-            if of_row.measures and found.measures.keys().isdisjoint(self._ruling):
-                found = of_row
+            titled = _head(self._parts(_in_order(title))) if of_row.measures else None
+            if titled is not None and _TURNS.isdisjoint(part.kind for part in titled):
+                return of_row
         return found
 
     def _read(self, said: Words, scales: Sequence[str], *, is_count: bool = False) -> Outcome:
@@ -161,7 +163,7 @@ class Outcomes:
             if not measure:
                 between += named
                 continue
-            parts += (_Part(k, w, _WANTED.get(k or "", 0)) for k, w in self._kinds.split(between))
+            parts += [_Part(k, w, _WANTED.get(k or "", 0)) for k, w in self._kinds.split(between)]
             between = []
             if measure == DECOY:
                 parts.append(_Part(DECOY, named))
@@ -191,9 +193,8 @@ def hoped_sign(kinds: Sequence[str]) -> int:
 def _in_order(outcome: str) -> Words:
     """Its words, with marks spelt out and what is in brackets last."""
     outcome = _ZERO.sub(" below ", _BELOW.sub(" below ", _RATED_IMPROVEMENT.sub(r"\1", outcome)))
-    return words(
-        _BREAK.sub(" or ", " by ".join([_ASIDE.sub(" ", outcome), *_ASIDE.findall(outcome)]))
-    )
+    pieces = _ASIDE.split(outcome)
+    return words(_BREAK.sub(" or ", " by ".join([" ".join(pieces[::2]), *pieces[1::2]])))
 
 
 def _head(parts: list[_Part]) -> list[_Part]:

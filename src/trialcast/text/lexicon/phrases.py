@@ -1,5 +1,6 @@
 """Finding a table's entries among words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
@@ -20,26 +21,32 @@ class Phrases:
             for parts in (entry.split("_") for entry in self._kinds)
             for end in range(1, len(parts))
         }
-        self._kind = lru_cache(maxsize=2**14)(self._find)
+        # Longest first, under the words before them and their first letter, or under their last.
+        self._stems: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self._endings: defaultdict[str, list[str]] = defaultdict(list)
+        for entry in sorted((one for one in self._kinds if "*" in one), key=len, reverse=True):
+            opening, _, last = entry.rpartition("_")
+            if last.endswith("*"):
+                self._stems[opening, last[0]].append(last[:-1])
+            elif entry.startswith("*"):
+                self._endings[entry[-1]].append(entry[1:])
+        self._alone = lru_cache(maxsize=2**14)(self._read_alone)
 
-    def split(self, said: Sequence[str]) -> Iterator[tuple[str | None, Sequence[str]]]:
+    def split(self, said: Sequence[str]) -> list[tuple[str | None, Sequence[str]]]:
         """The words as known entries, with their kinds, and single unknown words."""
-        start, spelt = 0, list(map(word, said))
-        while start < len(said):
-            end, opening = start + 1, spelt[start]
-            kind = self._kind("", opening)
-            if opening in self._beginnings:
-                for last in range(end, min(start + _LONGEST_PHRASE, len(said))):
-                    if longer := self._kind(opening, spelt[last]):
-                        kind, end = longer, last + 1
-                    if (opening := f"{opening}_{spelt[last]}") not in self._beginnings:
-                        break
-            yield kind, said[start:end]
-            start = end
+        found: list[tuple[str | None, Sequence[str]]] = []
+        done = 0
+        for kind, start, end in self._known(said):
+            found += (
+                *[(None, said[at : at + 1]) for at in range(done, start)],
+                (kind, said[start:end]),
+            )
+            done = end
+        return found + [(None, said[at : at + 1]) for at in range(done, len(said))]
 
     def kinds(self, said: Sequence[str]) -> list[str]:
         """The kind of each known entry, in order."""
-        return [kind for kind, _ in self.split(said) if kind]
+        return [kind for kind, _, _ in self._known(said)]
 
     def entries(self) -> Iterator[tuple[str, str]]:
         """Each entry's words, with its kind."""
@@ -49,17 +56,41 @@ class Phrases:
         """Whether an entry that `split` found was known only by its ending."""
         return len(named) == 1 and word(named[0]) not in self._kinds
 
+    def _known(self, said: Sequence[str]) -> list[tuple[str, int, int]]:
+        found, end = [], 0
+        for start, alone in enumerate(map(self._alone, said)):
+            if not alone or start < end:
+                continue
+            (kind, opening), end = alone, start + 1
+            if opening is not None:
+                for place, last in enumerate(map(word, said[end : start + _LONGEST_PHRASE]), end):
+                    if longer := self._find(opening, last):
+                        kind, end = longer, place + 1
+                    if (opening := f"{opening}_{last}") not in self._beginnings:
+                        break
+            if kind:
+                found.append((kind, start, end))
+        return found
+
+    def _read_alone(self, token: str) -> tuple[str | None, str | None] | None:
+        """Its kind, and its spelling if a longer entry may begin with it. Most have neither."""
+        spelt = word(token)
+        endings = (one for one in self._endings.get(spelt[-1:], ()) if spelt.endswith(one))
+        kind = self._find("", spelt) or self._kinds.get(f"*{next(endings, '')}")
+        if spelt in self._beginnings:
+            return kind, spelt
+        return (kind, None) if kind else None
+
     def _find(self, opening: str, last: str) -> str | None:
-        endings = [
-            last,
-            last.removesuffix("s") if len(last) > 4 else last,
-            *(last[:end] + "*" for end in range(len(last), 0, -1)),
-        ]
-        if opening:
-            spellings = [f"{opening}_{ending}" for ending in endings]
-        else:
-            spellings = [*endings, *("*" + last[start:] for start in range(len(last)))]
-        return next(filter(None, map(self._kinds.get, spellings)), None)
+        before = opening and f"{opening}_"
+        if kind := self._kinds.get(before + last):
+            return kind
+        if len(last) > 4 and last[-1] == "s" and (kind := self._kinds.get(before + last[:-1])):
+            return kind
+        for stem in self._stems.get((opening, last[:1]), ()):
+            if last.startswith(stem):
+                return self._kinds[f"{before}{stem}*"]
+        return None
 
 
 def _spelt(entry: str) -> str:

@@ -26,25 +26,38 @@ class Synonyms:
 
     def names(self, terms: Sequence[str]) -> Iterator[Name]:
         """Covers the terms, longest name first. A term with no synonym is its own wording."""
-        start = 0
-        while start < len(terms):
-            longest = self._longest.get(terms[start], 1)
-            for end in range(min(start + longest, len(terms)), start, -1):
-                if wordings := self._wordings.get(tuple(terms[start:end])):
-                    break
-            yield Name(start, end, wordings or ((terms[start],),))
-            start = end
+        done = 0
+        for name in (*self._listed(terms), Name(len(terms), 0, ())):
+            yield from (Name(at, at + 1, ((terms[at],),)) for at in range(done, name.start))
+            if name.wordings:
+                yield name
+            done = name.end
 
     def usual(self, terms: Sequence[str]) -> list[str]:
         """The terms with each name in its usual wording, so that synonyms compare equal."""
-        return [term for name in self.names(terms) for term in name.wordings[0]]
+        usual: list[str] = []
+        done = 0
+        for start, end, wordings in self._listed(terms):
+            usual += *terms[done:start], *wordings[0]
+            done = end
+        return [*usual, *terms[done:]]
 
     def among(self, said: Words) -> Iterator[tuple[slice, Words]]:
         """Where these words have a listed name, and the words of its usual one."""
         places = [place for place, one in enumerate(said) if term(one)]
-        for start, end, wordings in self.names([term(said[place]) for place in places]):
+        for start, end, wordings in self._listed([term(said[place]) for place in places]):
             if written := self._written.get(wordings[0]):
                 yield slice(places[start], places[end - 1] + 1), words(written)
+
+    def _listed(self, terms: Sequence[str]) -> list[Name]:
+        found, done = [], 0
+        for start, longest in enumerate(map(self._longest.get, terms)):
+            if longest and start >= done:
+                for end in range(min(start + longest, len(terms)), start, -1):
+                    if wordings := self._wordings.get(tuple(terms[start:end])):
+                        found.append(Name(start, done := end, wordings))
+                        break
+        return found
 
 
 def spellings(name: str) -> Iterator[Words]:

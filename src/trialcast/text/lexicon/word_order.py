@@ -40,10 +40,13 @@ class WordOrder:
         return (*said[:start], *strays, *words(entry), *said[end:])
 
     def _scattered(self, said: Words) -> Iterator[tuple[list[int], str]]:
-        keys = [(place, key) for place, one in enumerate(said) if (key := self._key(one))]
+        alike = self._alike.get
+        keys = [(place, alike(one, one)) for place, one in enumerate(map(term, said)) if one]
         present = {key for _, key in keys}
         for at, (start, first) in enumerate(keys):
-            for needed, entry in self._entries.get(first, ()):
+            if present.isdisjoint(self._partners.get(first, ())):
+                continue
+            for needed, entry in self._entries[first]:
                 if not needed <= present:
                     continue
                 near = {
@@ -66,6 +69,14 @@ class WordOrder:
                     for key in keys:
                         entries[key].append((keys, entry))
         return entries
+
+    @cached_property
+    def _partners(self) -> dict[str, frozenset[str]]:
+        """The words that share an entry with each."""
+        return {
+            key: frozenset().union(*(keys for keys, _ in entries)) - {key}
+            for key, entries in self._entries.items()
+        }
 
     def _key(self, one: str) -> str:
         stem = term(one)

@@ -1,6 +1,6 @@
 """`trialcast mine`, `ingest` and `miner`."""
 
-import gc
+import ctypes
 import json
 import logging
 import sys
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trialcast.errors import InputError, TrialcastError
+from trialcast_services.cli.garbage import collect_seldom
 from trialcast_services.cli.output import (
     NOTHING_DONE,
     SOME_FAILED,
@@ -39,6 +40,7 @@ _PATHS = "PubMed XML (plain or gzip), JATS, RIS, .nbib, PDFs, CORD-19 releases, 
 _STUDIES = (
     "Also lists of PMIDs, and ClinicalTrials.gov studies: JSON (plain, gzip or xz), or a zip."
 )
+_MALLOC_OPTIONS = (1, 0), (-1, 2**25), (-3, 2**22)  # M_MXFAST, M_TRIM_ and M_MMAP_THRESHOLD
 _MOST_INGEST_WORKERS = 8  # the one writer keeps up with no more
 _EXAMPLE_FIELDS = "background sentence masked label direction reversed reversed_label".split()
 
@@ -69,7 +71,7 @@ def mine(
     """Print the examples in files, storing nothing."""
     from trialcast.corpus.preview import write_examples
 
-    _collect_garbage_rarely()
+    _tune_memory()
     tally = _Tally()
     render = _example_as_json if as_json else partial(_example_as_text, bold=stdout.is_terminal)
     totals = write_examples(
@@ -136,7 +138,7 @@ def ingest(
     from trialcast.corpus.parallel import usable_cores
     from trialcast.wiring import Backends
 
-    _collect_garbage_rarely()
+    _tune_memory()
     tally = _Tally()
     logging.basicConfig(format="%(message)s")
     with Backends(cores=1 if watch else min(usable_cores(), _MOST_INGEST_WORKERS)) as backends:
@@ -198,10 +200,12 @@ def miner() -> None:
         Miner(backends, stop).run()
 
 
-def _collect_garbage_rarely() -> None:
-    """Mining makes millions of small objects, and hardly any cycles."""
-    gc.freeze()  # what was imported is never looked through again
-    gc.set_threshold(50_000)
+def _tune_memory() -> None:
+    collect_seldom()
+    if sys.platform == "linux":
+        # Or glibc sorts each freed XML tree twice, and hands it back only to ask for it again.
+        for option, value in _MALLOC_OPTIONS:
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _find(paths: list[Path], tally: _Tally) -> list[Path]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from trialcast.sources.registry.arms import Arm, Role, with_role
 from trialcast.sources.registry.phrases import words
 from trialcast.sources.registry.protocol.treatments import is_placebo, telling
-from trialcast.sources.registry.studies import ArmGroup
 
 ORDER = re.compile(
     r"\b(?:then|followed by|first|sequence|order|cross\w*[- ]?over|wash-?out|period [12]"
@@ -58,7 +57,7 @@ def _names(step: str, treatment: str) -> bool:
 
 def _as_arm(label: str, treatments: Sequence[str]) -> Arm:
     kind = "PLACEBO_COMPARATOR" if is_placebo(label) else Role.OTHER.name
-    return with_role(ArmGroup(label=label, type=kind), tuple(treatments[: len(treatments) == 1]))
+    return with_role(label, tuple(treatments[: len(treatments) == 1]), kind)
 
 
 def _steps(arms: Sequence[Arm]) -> list[str]:
