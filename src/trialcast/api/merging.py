@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from trialcast.scoring.calls import Deadline
 
-BATCHES_AT_ONCE = 3
+BATCHES_AT_ONCE = 2
 _PATIENCE_SECONDS = 0.5  # so that batches stuck on one frozen server hold up no others
 
 _Key = TypeVar("_Key", bound=Hashable)

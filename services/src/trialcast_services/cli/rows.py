@@ -176,10 +176,12 @@ def answer_file(
     each: Callable[[Answered[Question, Answer]], object] | None = None,
     *,
     ahead: bool = False,
+    expect: Callable[[int], object] | None = None,
 ) -> int:
     """Writes every row with its answer or its error, and gives the exit status.
 
     `ahead` keeps every core busy. It suits answers that are quick, and that leave nothing behind.
+    With it, `expect` is told how many rows there are before any is answered.
     """
     refuse_to_overwrite(source, target)
     total = content = original = None
@@ -195,6 +197,8 @@ def answer_file(
             original = Original(content, source.name, first.origin, layout.encoding)
             for loss in original.losses(str(target)):
                 output.print_note(loss)
+        if ahead and expect:
+            expect(total)
     else:
         # Whatever feeds a pipe may wait for each answer before it sends more.
         at_a_time, ahead = 1, False

@@ -23,6 +23,7 @@ from trialcast.spreadsheets.forecasts import (
 from trialcast.spreadsheets.reading import Row
 from trialcast_services.cli import rows
 from trialcast_services.cli.commands.ledger import opening_ledger
+from trialcast_services.cli.garbage import collect_seldom
 from trialcast_services.cli.output import JsonOption, ServerOption, print_error, print_note
 from trialcast_services.cli.rows import STANDARD_STREAM
 from trialcast_services.cli.views import forecasts as forecast_view
@@ -123,8 +124,9 @@ def predict(
 
     The design's options fill the empty cells of --input, and overrule the record of --study.
     """
-    from trialcast import Client
+    from trialcast.api.bulk import BulkClient
 
+    collect_seldom()
     texts = _given(
         background=background,
         population=population,
@@ -155,14 +157,17 @@ def predict(
     with ExitStack() as stack:
         report_file = report and stack.enter_context(rows.writing_report(report, [*inputs, target]))
         ledger = stack.enter_context(opening_ledger()) if save else None
-        ask = _Predictor(stack.enter_context(Client(server)), model, model_version, cite, adviser)
+        client = stack.enter_context(BulkClient(server))
+        ask = _Predictor(client, model, model_version, cite, adviser)
         keep = saving_in(ledger) if ledger else None
         status = 0
         if source:
             answerer = forecasting(ask, keep, design)
             note = answers.append if report else None
             ahead = not (save or adviser)
-            status = rows.answer_file(answerer, source, target, layout, each=note, ahead=ahead)
+            status = rows.answer_file(
+                answerer, source, target, layout, each=note, ahead=ahead, expect=client.expect
+            )
         elif study:
             studies = _Studies(ask, keep, secondary, list(map(_pair, pair or ())), design, shown)
             answers = list(studies.answers(study))
