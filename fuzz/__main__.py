@@ -5,9 +5,9 @@ A target builds an input from a random generator, parses it, and asserts what mu
 
 import argparse
 import itertools
+import os
 import signal
 import sys
-import time
 import traceback
 from collections import Counter
 from importlib import import_module
@@ -25,6 +25,11 @@ class TooSlow(BaseException):
 
 def _interrupt(*_: object) -> None:
     raise TooSlow
+
+
+def _cpu_seconds() -> float:
+    """With its children's, since a PDF is read in one."""
+    return sum(os.times()[:4])
 
 
 def _kind(error: BaseException) -> str:
@@ -55,9 +60,9 @@ def main() -> int:
         return 0
     runs: Counter[str] = Counter()
     faults: Counter[str] = Counter()
-    end = time.process_time() + 60 * arguments.minutes
+    end = _cpu_seconds() + 60 * arguments.minutes
     for seed in itertools.count(arguments.first_seed):
-        if time.process_time() > end:
+        if _cpu_seconds() > end:
             break
         runs[targets[seed % len(targets)].__name__] += 1
         try:
