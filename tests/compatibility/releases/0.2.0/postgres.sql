@@ -569,7 +569,7 @@ COPY public.damage (kind, item, problem) FROM stdin;
 --
 
 COPY public.dead_letter_offsets (source, taken) FROM stdin;
-a6da9efa-ee0c-4e3e-ad1d-0ce8190cad78:0	1
+554c3feb-9adb-47ae-9a68-40b00149ee03:0	1
 \.
 
 
@@ -578,7 +578,7 @@ a6da9efa-ee0c-4e3e-ad1d-0ce8190cad78:0	1
 --
 
 COPY public.dead_letters (digest, arrived, origin, key, reason, message) FROM stdin;
-78141a5c2a2293c964b756532ba4e169ab3207cd03d9167c4eb3ed6f2ba89f17	1798588038.7796128	0:0	stray	invented	//8=
+78141a5c2a2293c964b756532ba4e169ab3207cd03d9167c4eb3ed6f2ba89f17	1798680081.222244	0:0	stray	invented	//8=
 \.
 
 
@@ -587,12 +587,12 @@ COPY public.dead_letters (digest, arrived, origin, key, reason, message) FROM st
 --
 
 COPY public.extracts (id, owner, digest, examples, shard, watermark) FROM stdin;
-1	pmid:1	2fd9bbac852a7ff49332633c	1	shards/92d8a94d57d94204ab324b329b2ee1be.parquet	2
+1	pmid:1	2fd9bbac852a7ff49332633c	1	shards/2a2821bd28a24d5a9627dfc5604762e6.parquet	2
 2	pmid:2	e2d8601c6090a7c0babae151	1	\N	4
 3	pmid:3	86e688b412a5c522baa2c9a8	1	\N	6
 4	pmid:4	73b6698c374b215fd1c8c5a6	1	\N	8
-5	pmid:2	fd7db42648cde74b4b260f53	1	shards/2b83a55311cc4019b6f942ef8ae265f2.parquet	9
-6	pmcid:PMC1	7112b671de96ba129bfd664c	2	shards/5554c05b396e4260a5b75d8a7bbc70ca.parquet	11
+5	pmid:2	fd7db42648cde74b4b260f53	1	shards/0aed7f1eea2642b4b953d47ffac0fb87.parquet	9
+6	pmcid:PMC1	7112b671de96ba129bfd664c	2	shards/d3252cbd91cf47cf85dc55891f7fa47a.parquet	11
 \.
 
 
@@ -688,8 +688,8 @@ COPY public.result_entries (id, report, day, keys) FROM stdin;
 --
 
 COPY public.saved_forecasts (id, digest, saved, proposal, study, result, p_lower, p_no_difference, p_higher, model_version, actual, recorded, quote, reader_version) FROM stdin;
-1	045f96a0c52b7c33103a3d7e23ff20d516142aa47814fba27c07ec81602543df	1798588037.7803144	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": ""}	"NCT00000001"	lower	0.7375142995864038	0.25135242293394633	0.011133277479649937	20260101-c891ea1d	lower	1798588037.7940164	""	
-2	9cba227856be5c4f56414107866c86f50ef47c376de01a6b82da7251c1e38e84	1798588037.808286	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": "", "sample_size": 300, "phase": "3", "owner": "funder", "filing": {"reference": "A-17", "columns": {"Panel": "Joints"}}}	""	lower	0.7375142995864038	0.25135242293394633	0.011133277479649937	20260101-c891ea1d	lower	1798588037.8153641	"Pain was lower."	20260101-00000000
+1	045f96a0c52b7c33103a3d7e23ff20d516142aa47814fba27c07ec81602543df	1798680080.561204	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": ""}	"NCT00000001"	lower	0.7146483492967013	0.27454835189772664	0.010803298805572131	20260101-c891ea1d	lower	1798680080.5727854	""	
+2	9cba227856be5c4f56414107866c86f50ef47c376de01a6b82da7251c1e38e84	1798680080.5824313	{"intervention": "zentamab", "comparator": "placebo", "outcome": "pain", "population": "", "background": "", "sample_size": 300, "phase": "3", "owner": "funder", "filing": {"reference": "A-17", "columns": {"Panel": "Joints"}}}	""	lower	0.7146483492967013	0.27454835189772664	0.010803298805572131	20260101-c891ea1d	lower	1798680080.5901468	"Pain was lower."	20260101-00000000
 \.
 
 
@@ -732,9 +732,9 @@ zentamab	3
 --
 
 COPY public.shards (key, examples) FROM stdin;
-shards/92d8a94d57d94204ab324b329b2ee1be.parquet	4
-shards/2b83a55311cc4019b6f942ef8ae265f2.parquet	1
-shards/5554c05b396e4260a5b75d8a7bbc70ca.parquet	2
+shards/2a2821bd28a24d5a9627dfc5604762e6.parquet	4
+shards/0aed7f1eea2642b4b953d47ffac0fb87.parquet	1
+shards/d3252cbd91cf47cf85dc55891f7fa47a.parquet	2
 \.
 
 
@@ -751,10 +751,10 @@ COPY public.shipments (id, created, waiting, receipt) FROM stdin;
 --
 
 COPY public.source_files (sequence, name, digest, numbered, year, file, records, applied_at, path, wanted_again) FROM stdin;
-1	file (26, 1)	c93a10ee53a8edc44a2107323d72567bb8f7b9a990e44007921fc3f662e2080c	t	26	1	4	1798588037.0900364	\N	f
-2	file (26, 2)	ea34e9369e3f97b7ddc4dca353439dba1f34077093d447961e01be43ce6d255a	t	26	2	3	1798588037.1983278	\N	f
-3	file None	d67bd356040f56d03e97ff3208e9ae7f1eb6c2a9f3b1ad7271c3505efd4ab5ca	f	26	2	1	1798588037.295417	\N	f
-4	file None	715549d7a1c4dfb197698ff4499e35fa49cd75dadbe34b41d4d41ada99fb593e	f	26	2	1	1798588037.3483133	\N	f
+1	file (26, 1)	c93a10ee53a8edc44a2107323d72567bb8f7b9a990e44007921fc3f662e2080c	t	26	1	4	1798680079.9848504	\N	f
+2	file (26, 2)	ea34e9369e3f97b7ddc4dca353439dba1f34077093d447961e01be43ce6d255a	t	26	2	3	1798680080.0705466	\N	f
+3	file None	d67bd356040f56d03e97ff3208e9ae7f1eb6c2a9f3b1ad7271c3505efd4ab5ca	f	26	2	1	1798680080.145031	\N	f
+4	file None	715549d7a1c4dfb197698ff4499e35fa49cd75dadbe34b41d4d41ada99fb593e	f	26	2	1	1798680080.184567	\N	f
 \.
 
 
@@ -771,7 +771,7 @@ COPY public.training_leases (name, worker, token, expires) FROM stdin;
 --
 
 COPY public.training_runs (id, name, state, plan, request, parent, snapshot_id, watermark, attempts, checkpoint, version, macro_f1, reason, started, finished, figures) FROM stdin;
-1	default	promoted	{}	\N	\N	20261229T234717-98700165	12	0	\N	20260101-c891ea1d	0.5	no worse than the live version	1798588037.668236	1798588037.709425	{}
+1	default	promoted	{}	\N	\N	20261231T012120-52df38cf	12	0	\N	20260101-c891ea1d	0.5	no worse than the live version	1798680080.465145	1798680080.502535	{}
 \.
 
 
