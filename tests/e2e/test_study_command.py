@@ -115,6 +115,14 @@ def test_a_list_is_ranked_and_a_study_that_fails_costs_no_other(run, requests, t
     assert run(f"NCT00000404, {NCT_ID}", "--json").rows == outcome.rows
 
 
+@pytest.mark.parametrize("start", [b"// saved in May\n", b"```json\n", b"HTTP/1.1 200 OK\r\n\r\n"])
+def test_a_record_with_text_above_it_is_refused_and_not_fetched(run, requests, saved, start):
+    saved.write_bytes(start + CONTENT)
+    outcome = run(saved)
+    assert (outcome.status, requests) == (2, [])
+    assert "line 1 column 1" in " ".join(outcome.err.split())
+
+
 def test_the_record_is_never_overwritten(run, saved):
     assert run(saved, "--output", saved).status == 2
     assert saved.read_bytes() == CONTENT

@@ -61,7 +61,9 @@ def listed_studies(content: bytes, name: str) -> list[str]:
         rows = read_table(content, name, Layout(required=(), lenient=True))
         return nct_numbers(" ".join(f"{a} {b}" for row in rows for a, b in row.columns.items()))
     text = content.decode(json.detect_encoding(content), "replace")
-    return [] if re.match(r"\s*[\[{]", text) else nct_numbers(text)
+    # Even a damaged record: the numbers in it are not a list to fetch.
+    is_record = re.match(r"\s*[\[{]", text) or '"protocolSection"' in text
+    return [] if is_record else nct_numbers(text)
 
 
 def numbered(arms: Sequence[str]) -> str:
