@@ -102,10 +102,12 @@ def test_a_row_keeps_its_own_columns_and_is_offered_its_posted_result(run, tmp_p
         assert run("ledger", "record", 1, "--posted", "--json").rows[0]["actual"] == "higher"
 
 
-def test_a_result_that_comes_into_the_corpus_is_offered(run, tmp_path, monkeypatch):
+@pytest.mark.parametrize("drug", ["aspirin", "as\u00adpi\u00adrin\u2122"])
+def test_a_result_that_comes_into_the_corpus_is_offered(run, tmp_path, monkeypatch, drug):
     monkeypatch.setenv("TRIALCAST_CTGOV_URL", "http://127.0.0.1:0")
-    run("predict", *OPTIONS, "--nct-id", NCT_ID, "--save")
-    assert run("ledger", "list", "--json").rows[0]["posted"] is None
+    run("predict", *OPTIONS, "--intervention", drug, "--nct-id", NCT_ID, "--save")
+    (saved,) = run("ledger", "list", "--json").rows
+    assert (saved["intervention"], saved["posted"]) == (drug, None)
     study = posted(measured(row("", (5, 2), (3, 2)), title="Pain score"))
     (source := tmp_path / "study.json").write_text(json.dumps(study))
     run("ingest", source)

@@ -10,7 +10,7 @@ from alembic.operations import Operations
 from alembic.script import ScriptDirectory
 
 from tests.support.corpus import add, backends_fixture, finding, trial
-from tests.support.wordings import APART, SAME
+from tests.support.wordings import APART, SAME, TYPOGRAPHY
 from trialcast import Citation, Direction, InputError
 from trialcast.domain.articles import Deletion, Part, Sentence
 from trialcast.domain.citations import Query
@@ -31,6 +31,12 @@ def pmids(backends, *query):
 
 def saying(pmid, *texts, **fields):
     return replace(trial(pmid, **fields), sentences=tuple(Sentence(t, Part.RESULTS) for t in texts))
+
+
+def test_a_querys_typography_does_not_change_what_is_found(backends):
+    add(backends, trial(1, "Reflux"), trial(2, "Nausea"))
+    for typeset in TYPOGRAPHY.values():
+        assert pmids(backends, typeset("reflux at night")) == ["1"]
 
 
 def test_a_finding_comes_with_its_source_and_the_rarer_words_rank_first(backends):

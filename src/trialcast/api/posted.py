@@ -11,6 +11,7 @@ from trialcast.domain.proposals import Proposal
 from trialcast.domain.reports import NCT
 from trialcast.domain.results import Result
 from trialcast.domain.track_record import SavedForecast
+from trialcast.domain.typography import as_typed
 from trialcast.errors import InputError, NotFoundError, UnavailableError
 from trialcast.evidence.earlier.matching import match
 from trialcast.evidence.links import link_to
@@ -95,9 +96,10 @@ def _posted(registry: Remote, nct_id: str) -> tuple[Sequence[Result], str]:
 
 def _result_for(proposal: Proposal, results: Sequence[Result]) -> Citation | None:
     """The closest, unless another that is as close disagrees. All are of the same people."""
-    asked = replace(proposal, population="", background="")
+    asked = replace(proposal, population="", background="").as_typed()
+    outcome = asked.outcome.casefold()
     scored = [
-        ((prod(found.closeness), result.outcome.casefold() == asked.outcome.casefold()), found)
+        ((prod(found.closeness), as_typed(result.outcome).casefold() == outcome), found)
         for result in results
         if (found := match(asked, result))
     ]

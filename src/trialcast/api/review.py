@@ -67,7 +67,9 @@ def report_rows(
                         article, [question], deadline.remaining(), deadline.remaining
                     ),
                 )
-                return reading_row(article, reading, name, arms=asked[:2])
+                return reading_row(
+                    article, reading, name, arms=(typed.intervention, typed.comparator)
+                )
         except InputError as fault:
             error = f"{name}: {fault}"
         except UNFORESEEN as fault:
@@ -75,5 +77,6 @@ def report_rows(
         return reading_row(article, None, name, error)
 
     asked = question.intervention, question.comparator, question.outcome
+    typed = question.as_typed()
     for row in map(row_of, reports):
         yield replace(row, intervention=asked[0], comparator=asked[1], outcome=asked[2])

@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from numbers import Integral
+from typing import Any
 
 from trialcast.domain.citations import Citation, last_day
 from trialcast.domain.design import MAX_SAMPLE_SIZE, MIN_SAMPLE_SIZE, OUTCOME_KINDS, phase_of
 from trialcast.domain.labels import Direction
+from trialcast.domain.typography import as_typed
 from trialcast.errors import InputError
 
 REQUIRED_FIELDS = ("intervention", "comparator", "outcome")
@@ -42,6 +44,16 @@ class Proposal:
 
     def swapped(self) -> "Proposal":
         return replace(self, intervention=self.comparator, comparator=self.intervention)
+
+    def as_typed(self) -> "Proposal":
+        """What the models read, so that typography moves no number."""
+        changes: dict[str, Any] = {}
+        for name, limit in MAX_CHARACTERS.items():
+            text = getattr(self, name)
+            typed = as_typed(text, is_prose=name == "background")[:limit]
+            if typed != text and (name not in REQUIRED_FIELDS or any(map(str.isalnum, typed))):
+                changes[name] = typed
+        return replace(self, **changes) if changes else self
 
     def without_design(self) -> "Proposal":
         return replace(self, sample_size=None, phase="", outcome_kind="")

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from trialcast.corpus.store import CURRENT_FINDINGS
 from trialcast.domain.citations import Citation, Query, last_day
 from trialcast.domain.labels import Direction
+from trialcast.domain.typography import as_typed
 from trialcast.evidence.links import link_to
 from trialcast.stores import corpus_tables as tables
 from trialcast.stores import search_index as index
@@ -91,7 +92,7 @@ def search(database: Database, query: Query) -> list[Citation]:
 
 
 def best_findings(connection: sa.Connection, query: Query) -> list[Found]:
-    rarity = Rarity(connection, [terms(query.text)])
+    rarity = Rarity(connection, [terms(as_typed(query.text))])
     holding = partial(
         index.matches, connection, before=last_day(query.before), wordings=rarity.wordings
     )

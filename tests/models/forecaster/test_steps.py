@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.compatibility.freeze import RELEASES
+from tests.support.wordings import TYPOGRAPHY
 from trialcast import Direction, Proposal
 from trialcast.domain.estimates import Z_95, Bound
 from trialcast.domain.manifest import BUNDLED_FORECASTER
@@ -128,6 +129,23 @@ def test_room_for_modest_effects_leaves_the_usual_chance_of_a_difference(
     assert roomy.beliefs.min() >= 0
     assert roomy.beliefs.sum() == pytest.approx(1)
     assert roomy.chances(power)[0, 1] == pytest.approx(priors.chances(power)[0, 1], abs=1e-4)
+
+
+@pytest.mark.parametrize("typeset", TYPOGRAPHY.values(), ids=TYPOGRAPHY)
+def test_typography_moves_no_number_and_loses_no_earlier_trial(forecaster, typeset):
+    asked = {
+        "intervention": "roflumilast 500 mcg once-daily",
+        "comparator": "matching placebo",
+        "outcome": "patient's flare-ups of COPD",
+        "population": "ex-smokers with airflow limitation",
+    }
+    results = five(-3, **asked)
+    background = "A double-blind trial of roflumilast"
+    clean = after(forecaster, results, **asked, background=background)
+    assert len(clean.evidence) == 5
+    pasted = {name: typeset(text) for name, text in asked.items()}
+    pasted["background"] = typeset(background).removesuffix(".")
+    assert after(forecaster, results, **pasted) == clean
 
 
 def test_the_largest_trial_can_find_nothing(bundled):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.literature import jats_section, jats_xml
 from tests.support.models import write_tiny_forecaster
 from tests.support.readers import pdf_bytes, write_tiny_reader
-from tests.support.wordings import APART, SAME
+from tests.support.wordings import APART, SAME, TYPOGRAPHY
 from trialcast.domain.articles import Article, ArticleIds, Part, Sentence
 from trialcast.domain.proposals import Proposal
 from trialcast.domain.readings import MAX_REPORT_CHARACTERS
@@ -75,6 +75,14 @@ def test_the_bundled_reader_answers_for_the_arm_that_was_asked_about(bundled, ki
     (reading,) = bundled.read(parse_report(REPORTS[kind], kind), [ask(outcome)])
     assert (reading.result, reading.quote) == FINDINGS[outcome]
     assert reading.section.endswith("Results")
+
+
+@pytest.mark.parametrize("typeset", TYPOGRAPHY.values(), ids=TYPOGRAPHY)
+def test_a_questions_typography_does_not_change_the_reading(bundled, typeset):
+    asked = "patient's flare-up headache days", "zentamab tablets", "placebo"
+    (clean,) = bundled.read(ARTICLE, [ask(*asked)])
+    assert clean.result == "lower"
+    assert bundled.read(ARTICLE, [ask(*map(typeset, asked))]) == [clean]
 
 
 def test_the_bundled_reader_answers_from_a_tables_row(bundled):

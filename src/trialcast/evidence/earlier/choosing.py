@@ -48,6 +48,7 @@ class _Found(NamedTuple):
 
 
 def closest_trials(index: Index, proposal: Proposal) -> EarlierTrials:
+    proposal = proposal.as_typed()
     found: dict[int, list[_Found]] = {}
     candidates = _candidates(index, proposal)
     for entry, result in index.read(candidates) if candidates else ():

@@ -8,6 +8,7 @@ from trialcast.domain.citations import Citation
 from trialcast.domain.labels import DIRECTIONS, Direction
 from trialcast.domain.matches import EarlierTrials, Match
 from trialcast.domain.proposals import Advice, Basis, Chances, ChancesAtSize, Forecast, Proposal
+from trialcast.domain.typography import as_typed
 from trialcast.models.calibration import Floats, likeliest
 from trialcast.models.forecaster.facts import Facts
 from trialcast.models.forecaster.known_effects import Kind
@@ -34,7 +35,7 @@ class Steps:
 
 
 def is_reversed(proposal: Proposal) -> bool:
-    return proposal.intervention > proposal.comparator
+    return as_typed(proposal.intervention) > as_typed(proposal.comparator)
 
 
 def answer(

@@ -107,6 +107,7 @@ class Forecaster:
         self, asked: Sequence[Proposal], timeout: float | None = None, *, every_order: bool = True
     ) -> Wordings:
         """Without `every_order`, the network skips an order of the arms that would hardly count."""
+        asked = [one.as_typed() for one in asked]
         proposals = [one.swapped() if is_reversed(one) else one for one in asked]
         encoded = [self._encoder.proposal(proposal) for proposal in proposals]
         facts = list(map(facts_of, proposals))

@@ -1,12 +1,13 @@
 """A question as one article words it, with the arms in an order that owes nothing to the user's."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from trialcast.domain.proposals import Proposal
+from trialcast.domain.typography import as_typed
 from trialcast.models.calibration import Floats
 from trialcast.models.reader.document import Document
 from trialcast.models.reader.statements import Statement
@@ -123,6 +124,7 @@ class Question:
     """All later steps see only `arm_texts`, so swapping the arms changes nothing but `swapped`."""
 
     def __init__(self, document: Document, wording: Wording, order_weights: Floats) -> None:
+        wording = Wording(*map(as_typed, astuple(wording)))
         self.document, self.outcome_text = document, wording.outcome
         given = (
             _with_drug(document, wording.intervention, wording.comparator),

@@ -40,6 +40,9 @@ class Lesson:
     names: frozenset[str] = frozenset()
     report: str = ""  # `report_key` of its report's background
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "proposal", self.proposal.as_typed())  # as a forecast reads it
+
     @property
     def z(self) -> float | None:
         return self.result.z if self.result else None
