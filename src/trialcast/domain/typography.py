@@ -1,10 +1,12 @@
 """One form for the ways that the same words get typed, or pasted from Word, a PDF or a page."""
 
+import re
 import unicodedata
 
-_INVISIBLE = (0xAD, 0xFEFF, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x2070))
+_LIGATURE_OR_INVISIBLE = re.compile(
+    "[\ufb00-\ufb06\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
+)
 _TYPED = {
-    **dict.fromkeys(_INVISIBLE, ""),
     **dict.fromkeys(map(ord, "®™℠"), ""),  # NFKC would add "TM" to the name
     **dict.fromkeys(map(ord, "‐‒–—―−"), "-"),
     **dict.fromkeys(map(ord, "‘’‚‛ʼ´′"), "'"),
@@ -12,8 +14,21 @@ _TYPED = {
 }
 
 
+def as_seen(text: str) -> str:
+    """For a source, whose quotes must look as printed: no invisible marks, and no ligatures."""
+    if text.isascii():
+        return text
+    return _LIGATURE_OR_INVISIBLE.sub(
+        lambda one: _composed(one[0]) if one[0].isalpha() else "", text
+    )
+
+
 def as_typed(text: str, *, is_prose: bool = False) -> str:
     """As a plain keyboard gives it, singly spaced. Only prose keeps its closing stop."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.translate(_TYPED)).translate(_TYPED)
+        text = _composed(as_seen(text).translate(_TYPED)).translate(_TYPED)
     return " ".join(text.split()).rstrip("" if is_prose else " .,;:")
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)

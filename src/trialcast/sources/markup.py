@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 from isal import igzip, isal_zlib
 from lxml import etree
 
+from trialcast.domain.typography import as_seen
 from trialcast.errors import InputError
 from trialcast.text.sentences import single_spaced
 
@@ -132,14 +133,14 @@ def plain_text(element: Element | None) -> str:
 
 def inner_text(element: Element) -> str:
     if len(element) == 0:
-        return element.text or ""
+        return as_seen(element.text or "")
     pieces = [element.text or ""]
     for child in element:
         text = inline_text(child)
         if child.tag == "sub" and text[:1].isdigit() and pieces[-1][-1:].isdigit():
             text = f"_{text}"
         pieces += text, child.tail or ""
-    return "".join(pieces)
+    return as_seen("".join(pieces))
 
 
 def inline_text(element: Element) -> str:

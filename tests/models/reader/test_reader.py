@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.literature import jats_section, jats_xml
+from tests.support.literature import jats_section, jats_xml, pubmed_article, pubmed_xml
 from tests.support.models import write_tiny_forecaster
 from tests.support.readers import pdf_bytes, write_tiny_reader
 from tests.support.wordings import APART, SAME, TYPOGRAPHY
@@ -83,6 +83,22 @@ def test_a_questions_typography_does_not_change_the_reading(bundled, typeset):
     (clean,) = bundled.read(ARTICLE, [ask(*asked)])
     assert clean.result == "lower"
     assert bundled.read(ARTICLE, [ask(*map(typeset, asked))]) == [clean]
+
+
+@pytest.mark.parametrize("kind", ["jats", "text", "ris", "pubmed"])
+def test_a_report_is_read_as_it_looks(bundled, kind):
+    def read(finding):
+        content = {
+            "jats": jats_xml(body=jats_section("Results", METHODS, finding)),
+            "text": f"{METHODS}\n\n{finding}".encode(),
+            "ris": f"TY  - JOUR\nTI  - A trial\nAB  - {METHODS} {finding}\nER  - \n".encode(),
+            "pubmed": pubmed_xml(pubmed_article(1, abstract=f"{METHODS} {finding}")),
+        }[kind]
+        return bundled.read(parse_report(content, kind), [ask("headache days")])[0]
+
+    direction, finding = FINDINGS["headache days"]
+    typeset = "\u00ad".join(finding.replace("fi", "\ufb01")).replace(" ", "\u200b ")
+    assert (read(typeset).result, read(typeset).quote) == (direction, finding)
 
 
 def test_the_bundled_reader_answers_from_a_tables_row(bundled):

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from trialcast.domain.articles import Article, ArticleIds
+from trialcast.domain.typography import as_seen
 from trialcast.errors import InputError
 from trialcast.mining.sections import Passage, passage_sentences
 from trialcast.sources.fields import clean_doi, clean_pmcid, clean_pmid, nct_ids_in, partial_date
@@ -40,9 +41,9 @@ def export_articles(text: str) -> Iterator[Article]:
     """A last record that is cut off raises `InputError`, after the others."""
     record: _Record | None = None
     is_ris, values = False, [""]
-    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\0", "")
+    text = unicodedata.normalize("NFC", as_seen(text)).replace("\u00a0", " ").replace("\0", "")
     for line in re.split(r"\r\n?|\n", _TYPESET_DASH.sub("-", text)):
-        line = line.lstrip("\ufeff").rstrip()
+        line = line.rstrip()
         if _START.match(line) and not (record and is_ris and line.startswith("PMID")):
             if record:
                 yield _article(record, is_ris)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from trialcast.domain.design import phase_of
+from trialcast.domain.typography import as_seen
 from trialcast.errors import InputError
 from trialcast.sources.registry.studies import NCT_ID
 from trialcast.text import tokens
@@ -21,7 +22,7 @@ def plain(text: str) -> str:
     """Without NCT numbers too, which could name a trial whose result the model has read."""
     text = text[:_LONGEST_READ]
     if not (text[:1].isalpha() and text.isascii() and text.isprintable()) or "\\" in text:
-        text = _MARKDOWN.sub("", text)
+        text = _MARKDOWN.sub("", as_seen(text))
     text, before = single_spaced(text), None
     while text != before:  # taking one out can join the halves of another
         text, before = single_spaced(_STUDY_NUMBER.sub("", text)), text

@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from itertools import pairwise
 
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+from trialcast.domain.typography import as_seen
+
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _SOFT_HYPHEN = re.compile(r"\u00ad(?: *\n *)?")
 _LINE_END = re.compile(r"(?<!\w)(\w{1,40})[-‐] *\n *(?=(\w{1,40}))")
@@ -43,8 +44,8 @@ _SIGNS = {
 
 def mended(text: str) -> str:
     """Joins hyphenated lines, and restores ligatures and signs."""
-    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).translate(_LIGATURES)
-    text = _SOFT_HYPHEN.sub("", text)
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+    text = as_seen(_SOFT_HYPHEN.sub("", text))
     words = Counter(_WORD.findall(_LINE_END.sub("_", text).lower().replace("‐", "-")))
     for compound in [word for word in words if word.count("-") > 1]:
         parts = compound.split("-")
