@@ -30,7 +30,7 @@ def _replacing(plain, typeset):
     return lambda text: text.replace(plain, typeset)
 
 
-# What Word, a PDF, a web page, a wrapped cell or an Asian keyboard does to the same words.
+# What Word, a PDF, a web page, a wrapped cell, an export or an Asian keyboard does to words.
 TYPOGRAPHY = {
     "wide letters": lambda text: "".join(chr(ord(c) + 0xFEE0) if c > " " else c for c in text),
     "soft hyphens": lambda text: "\u00ad".join(text),
@@ -39,6 +39,7 @@ TYPOGRAPHY = {
     "double spaces": _replacing(" ", "  "),
     "line breaks": _replacing(" ", "\r\n"),
     "no-break spaces": _replacing(" ", "\u00a0"),
+    "underscores": _replacing(" ", "_"),
     "trade marks": _replacing(" ", "\u2122 "),
     "ligatures": _replacing("fl", "\ufb02"),
     "dashes": _replacing("-", "\u2013"),

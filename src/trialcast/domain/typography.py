@@ -27,7 +27,8 @@ def as_typed(text: str, *, is_prose: bool = False) -> str:
     """As a plain keyboard gives it, singly spaced. Only prose keeps its closing stop."""
     if not text.isascii():
         text = _composed(as_seen(text).translate(_TYPED)).translate(_TYPED)
-    return " ".join(text.split()).rstrip("" if is_prose else " .,;:")
+    words = text.replace("_", " ").split()  # as a database's export joins them
+    return " ".join(words).rstrip("" if is_prose else " .,;:")
 
 
 def _composed(text: str) -> str:
