@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trialcast import Proposal
-from trialcast.domain.proposals import MAX_CHARACTERS
+from trialcast.domain.proposals import MAX_CHARACTERS, plainly_typed
 from trialcast.domain.typography import as_typed
 
 ARMS = {"intervention": "aspirin", "comparator": "placebo"}
@@ -29,5 +29,5 @@ def test_typed_text_is_left_as_it_is(text):
 
 @pytest.mark.parametrize("outcome", ["\ufb03" * MAX_CHARACTERS["outcome"], "\u02bc"])
 def test_a_proposal_that_was_accepted_is_not_refused_once_typed(outcome):
-    typed = Proposal(**ARMS, outcome=outcome).as_typed()
+    typed = plainly_typed(Proposal(**ARMS, outcome=outcome))
     assert 0 < len(typed.outcome) <= MAX_CHARACTERS["outcome"]

@@ -7,7 +7,7 @@ from math import prod
 
 from trialcast.domain.citations import Citation
 from trialcast.domain.labels import Direction
-from trialcast.domain.proposals import Proposal
+from trialcast.domain.proposals import Proposal, plainly_typed
 from trialcast.domain.reports import NCT
 from trialcast.domain.results import Result
 from trialcast.domain.track_record import SavedForecast
@@ -96,7 +96,7 @@ def _posted(registry: Remote, nct_id: str) -> tuple[Sequence[Result], str]:
 
 def _result_for(proposal: Proposal, results: Sequence[Result]) -> Citation | None:
     """The closest, unless another that is as close disagrees. All are of the same people."""
-    asked = replace(proposal, population="", background="").as_typed()
+    asked = plainly_typed(replace(proposal, population="", background=""))
     outcome = asked.outcome.casefold()
     scored = [
         ((prod(found.closeness), as_typed(result.outcome).casefold() == outcome), found)

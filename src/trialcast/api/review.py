@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trialcast.api.local import NO_DEADLINE, LocalService
-from trialcast.domain.proposals import Proposal
+from trialcast.domain.proposals import Proposal, plainly_typed
 from trialcast.domain.readings import check_readable
 from trialcast.errors import InputError
 from trialcast.models.reader import Reader
@@ -77,6 +77,6 @@ def report_rows(
         return reading_row(article, None, name, error)
 
     asked = question.intervention, question.comparator, question.outcome
-    typed = question.as_typed()
+    typed = plainly_typed(question)
     for row in map(row_of, reports):
         yield replace(row, intervention=asked[0], comparator=asked[1], outcome=asked[2])

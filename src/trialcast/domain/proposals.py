@@ -45,16 +45,6 @@ class Proposal:
     def swapped(self) -> "Proposal":
         return replace(self, intervention=self.comparator, comparator=self.intervention)
 
-    def as_typed(self) -> "Proposal":
-        """What the models read, so that typography moves no number."""
-        changes: dict[str, Any] = {}
-        for name, limit in MAX_CHARACTERS.items():
-            text = getattr(self, name)
-            typed = as_typed(text, is_prose=name == "background")[:limit]
-            if typed != text and (name not in REQUIRED_FIELDS or any(map(str.isalnum, typed))):
-                changes[name] = typed
-        return replace(self, **changes) if changes else self
-
     def without_design(self) -> "Proposal":
         return replace(self, sample_size=None, phase="", outcome_kind="")
 
@@ -96,6 +86,17 @@ class Proposal:
                 text.encode()
             except UnicodeEncodeError:
                 raise InputError(f"{name} is not valid Unicode text") from None
+
+
+def plainly_typed(proposal: Proposal) -> Proposal:
+    """What the models read, so that typography moves no number."""
+    changes: dict[str, Any] = {}
+    for name, limit in MAX_CHARACTERS.items():
+        text = getattr(proposal, name)
+        typed = as_typed(text, is_prose=name == "background")[:limit]
+        if typed != text and (name not in REQUIRED_FIELDS or any(map(str.isalnum, typed))):
+            changes[name] = typed
+    return replace(proposal, **changes) if changes else proposal
 
 
 class Basis(StrEnum):

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from trialcast.domain.citations import last_day
 from trialcast.domain.matches import Closeness, EarlierTrials, Match
-from trialcast.domain.proposals import Proposal
+from trialcast.domain.proposals import Proposal, plainly_typed
 from trialcast.domain.reports import NCT, Entry, Report
 from trialcast.domain.results import Result
 from trialcast.evidence.earlier.arms import SIBLING
@@ -48,7 +48,7 @@ class _Found(NamedTuple):
 
 
 def closest_trials(index: Index, proposal: Proposal) -> EarlierTrials:
-    proposal = proposal.as_typed()
+    proposal = plainly_typed(proposal)
     found: dict[int, list[_Found]] = {}
     candidates = _candidates(index, proposal)
     for entry, result in index.read(candidates) if candidates else ():

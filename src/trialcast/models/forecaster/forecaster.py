@@ -13,7 +13,7 @@ from trialcast.domain.advice import Counsel
 from trialcast.domain.citations import last_day
 from trialcast.domain.manifest import NETWORK_FILE, TOKENIZER_FILE, Manifest
 from trialcast.domain.matches import EarlierTrials
-from trialcast.domain.proposals import Forecast, Proposal
+from trialcast.domain.proposals import Forecast, Proposal, plainly_typed
 from trialcast.errors import InputError
 from trialcast.mining.reported_results import reported_result
 from trialcast.models.batching import score_rows
@@ -107,7 +107,7 @@ class Forecaster:
         self, asked: Sequence[Proposal], timeout: float | None = None, *, every_order: bool = True
     ) -> Wordings:
         """Without `every_order`, the network skips an order of the arms that would hardly count."""
-        asked = [one.as_typed() for one in asked]
+        asked = [plainly_typed(one) for one in asked]
         proposals = [one.swapped() if is_reversed(one) else one for one in asked]
         encoded = [self._encoder.proposal(proposal) for proposal in proposals]
         facts = list(map(facts_of, proposals))

@@ -15,7 +15,7 @@ import numpy as np
 from trialcast.corpus.results.training import StoredResult
 from trialcast.domain.estimates import Bound
 from trialcast.domain.labels import Direction
-from trialcast.domain.proposals import LabelledProposal, Proposal
+from trialcast.domain.proposals import LabelledProposal, Proposal, plainly_typed
 from trialcast.domain.results import Result, Source
 from trialcast.errors import InputError
 from trialcast.models.calibration import Floats
@@ -41,7 +41,7 @@ class Lesson:
     report: str = ""  # `report_key` of its report's background
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "proposal", self.proposal.as_typed())  # as a forecast reads it
+        object.__setattr__(self, "proposal", plainly_typed(self.proposal))  # as a forecast reads it
 
     @property
     def z(self) -> float | None:
