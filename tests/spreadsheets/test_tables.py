@@ -301,3 +301,9 @@ def test_a_formula_after_a_long_run_of_spaces_is_written_as_text():
 def test_text_that_looks_like_a_workbooks_escape_reads_back_unchanged(text):
     [row] = read(written([dict.fromkeys(FIELDS.split(","), text)], "out.xlsx"))
     assert row.get("outcome") == text
+
+
+def test_a_joined_file_that_was_marked_twice_keeps_its_first_cell():
+    text = 'intervention,comparator,outcome\n\ufeff\ufeff"aspirin, daily",placebo,pain\n'
+    (row,) = read_table(text.encode(), "joined.csv")
+    assert row.proposal().intervention == "aspirin, daily"

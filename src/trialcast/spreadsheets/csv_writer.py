@@ -45,7 +45,7 @@ def extend_text(
     marked = next((name for name in _MARKED if content.startswith(_MARK.encode(name))), None)
     encoding = marked or codecs.lookup(encoding or json.detect_encoding(content[:4])).name
     encoding = encoding.removesuffix("-sig")
-    lines = [line.removeprefix(_MARK) for line in io.StringIO(content.decode(encoding), newline="")]
+    lines = [line.lstrip(_MARK) for line in io.StringIO(content.decode(encoding), newline="")]
     dialect, top = Dialect(origin.separator, origin.padded), origin.header_line - 1
 
     def table(width: int = 0) -> Iterator[Record]:

@@ -68,7 +68,7 @@ def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
         raise InputError(f'--encoding names "{encoding}", which is no text encoding') from None
     try:
         while line := text.readline(MAX_LINE_CHARACTERS + 2):
-            yield line.removeprefix("\ufeff")  # files that were joined each bring their own mark
+            yield line.lstrip("\ufeff")  # files that were joined each bring their own mark
             while line and not line.endswith(("\n", "\r")):
                 line = text.readline(MAX_LINE_CHARACTERS)
     except UnicodeError:
