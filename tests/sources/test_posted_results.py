@@ -335,3 +335,9 @@ def test_the_outcomes_of_a_huge_study_are_read_up_to_a_limit():
     for count, outcomes in ((30, ["Pain", "Fever"]), (40, ["Pain"])):
         found = posted_study(posted(pain, *[huge] * count, fever)).results
         assert [one.outcome for one in found] == outcomes
+
+
+@pytest.mark.parametrize("title", ["", " ", ".", "-"])
+def test_an_outcome_with_no_name_gives_no_result(title):
+    found = results(measured(PAIN, title=title), measured(PAIN))
+    assert [one.outcome for one in found] == ["Pain"]

@@ -181,7 +181,7 @@ def _of_outcome(
     outcome: Fields, design: Design, most_people: int | None, new_result: Callable[..., Result]
 ) -> Iterator[Posted]:
     groups = items(outcome, "groups")
-    if not 2 <= len(groups) <= _MOST_GROUPS:
+    if not 2 <= len(groups) <= _MOST_GROUPS or not words(plain(text(outcome, "title"))):
         return
     ids = [text(group, "id") for group in groups]
     compared = design.comparisons(
