@@ -48,6 +48,12 @@ def test_a_sentence_may_open_without_a_capital(opening):
     assert split_sentences(f"It ended. {opening} rose.") == ["It ended.", f"{opening} rose."]
 
 
+@pytest.mark.parametrize("name", ["İzmir", "Łódź", "Šibenik", "Örebro"])
+def test_a_sentence_may_open_with_any_latin_capital(name):
+    assert split_sentences(f"It ended. {name} led.") == ["It ended.", f"{name} led."]
+    assert len(split_sentences(f"It ended. {name[0].casefold()[0]}x led.")) == 1
+
+
 def test_paragraphs_joined_without_a_space_are_split():
     assert split_sentences("It took 2 years.The pain fell.") == [
         "It took 2 years.",

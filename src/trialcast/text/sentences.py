@@ -7,8 +7,9 @@ _CITATION = r"(?:\^?\d{1,3}(?:[,–-]\d{1,3}){0,9}|\[[\d,–\- ]{1,30}\])"
 _SPACED = rf"""(?:["'”’)\]]{{1,3}}|(?<=[a-z)\]]\.){_CITATION})? """
 # PubMed joins some publishers' paragraphs with no space: "in 2 years.The", "P<0.05.Results".
 _GLUED = r"(?<=[a-z\d)%]{2}\.)(?!Gov|Com\b|Org\b)(?=[A-Z][a-z]|A [a-z])"
+_CAPITALS = "A-ZÀ-Þ" + "".join(filter(str.isupper, map(chr, range(0x100, 0x250))))  # İ, Š, Ł, Ș
 # A capital or a digit, or a name that keeps its small letter: mRNA, p53, β-blockers, t-PA.
-_OPENING = r"""["'“‘(\[^]{0,2}(?:[A-ZÀ-ÞΑ-Ωα-ω\d]|[a-z]{1,3}-?[A-Z]|[a-z]\d)"""
+_OPENING = rf"""["'“‘(\[^]{{0,2}}(?:[{_CAPITALS}Α-Ωα-ω\d]|[a-z]{{1,3}}-?[A-Z]|[a-z]\d)"""
 _AFTER_STOP = rf"(?>{_SPACED}|{_GLUED})(?={_OPENING})"
 _STOP = re.compile(rf"[.?!]{_AFTER_STOP}")
 _FULL_STOP = re.compile(rf"\.{_AFTER_STOP}")  # one character is found much faster than a choice
