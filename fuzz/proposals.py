@@ -96,7 +96,12 @@ def pairing(chance: Random) -> None:
         return
     assert questions.rows or questions.unsettled
     for row in questions.rows[:20]:
-        asked = Asked.of(row)
+        try:
+            asked = Asked.of(row)
+        except InputError as error:
+            if "placeholder" not in str(error):  # such as an arm that is called "null"
+                raise
+            continue
         assert not asked.warnings or asked.hypothesis, asked.warnings
         assert (asked.proposal.sample_size or 0) <= enrolled, row
 
