@@ -10,6 +10,8 @@ AWKWARD = (
     *("\r\n", "  ", "", "-1", "1e999", "NaN", "null", "9" * 30, "9" * 5_000),
 )
 _RUN_LENGTHS = (60, 300, 60_000)
+# A pattern that ignores case takes these for ASCII letters.
+_LOOKALIKES = {"i": "ıİ", "I": "İ", "s": "ſ", "k": "\u212a"}
 
 
 def text(chance: Random, words: Sequence[str], most: int = 6) -> str:
@@ -28,7 +30,14 @@ def damaged(chance: Random, whole: str, words: Sequence[str]) -> str:
             piece = chance.choice((whole[start:end], text(chance, words, 2)))
             piece *= chance.choice(_RUN_LENGTHS) // (len(piece) + 1)
         whole = whole[:start] + piece + whole[end:]
-    return whole
+    return with_lookalikes(chance, whole) if chance.random() < 0.03 else whole
+
+
+def with_lookalikes(chance: Random, whole: str) -> str:
+    return "".join(
+        chance.choice(_LOOKALIKES[one]) if one in _LOOKALIKES and chance.random() < 0.2 else one
+        for one in whole
+    )
 
 
 def damaged_bytes(chance: Random, whole: bytes) -> bytes:

@@ -223,3 +223,18 @@ def test_jumbled_abstracts_never_raise():
             parts[rng.randrange(len(parts))] = rng.choice(odd)
         found += len(told(*map("".join, texts)))
     assert found > 20
+
+
+@pytest.mark.parametrize(
+    ("finding", "word", "typed"),
+    [
+        ("Pain was higher with zorvatide than with placebo (P<0.001).", "higher", "hıgher"),
+        ("Zorvatide decreased pain compared with placebo (P<0.001).", "decreased", "decreaſed"),
+        (LOWER.replace("Pain was lower", "Increase in pain was greater"), "Increase", "İncrease"),
+        (LOWER.replace("Pain", "The primary outcome, pain,"), "primary", "prımary"),
+    ],
+)
+def test_a_turkish_i_or_a_long_s_changes_no_result(finding, word, typed):
+    (clean,) = results_of(article(finding))
+    (result,) = results_of(article(finding.replace(word, typed)))
+    assert (result.direction, result.outcome_kind) == (clean.direction, clean.outcome_kind)

@@ -150,3 +150,7 @@ def test_counts_in_digits_and_in_words():
         "thousand one hundred seventy were often seen."
     )
     assert list(map(count, re.findall(COUNT, text))) == [12562, 1200, 355, 16, 90, 40, 2170]
+
+
+def test_counts_typed_with_a_turkish_i():
+    assert list(map(count, re.findall(COUNT, "Sıxty-two, and FİFTY-FİVE"))) == [62, 55]

@@ -5,7 +5,7 @@ import re
 from typing import Literal, NamedTuple
 
 from trialcast.domain.estimates import ALPHA, Measure
-from trialcast.text.patterns import letters_of
+from trialcast.text.patterns import folded, letters_of
 
 _MINUS = "[-−–‐‑⁻]"
 _GROUPED = r"[1-9]\d{0,2}(?:[,\u2009\u202f]\d{3}){1,4}(?!\d)(?:[.·]\d{1,20})?"
@@ -132,7 +132,7 @@ def number(text: str) -> float | None:
 def count(text: str) -> int:
     """The value of a match of `COUNT`."""
     total = int(re.sub(r"\D", "", text) or 0)
-    for word in re.split("[-, ]", text.lower()):
+    for word in re.split("[-, ]", folded(text)):
         if word == "hundred":
             total += total % 1000 * 99
         else:

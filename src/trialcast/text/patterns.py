@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterable
 
 _LETTERS = bytes(ord(chr(code).lower() if chr(code).isalpha() else " ") for code in range(256))
+_LOOKALIKES = str.maketrans("ſıİ", "sii")
 
 
 def letters_of(text: str) -> bytes:
     """In lower case, with a space for whatever is not an ASCII letter: a quick first look."""
     return text.encode("ascii", "replace").translate(_LETTERS)
+
+
+def folded(text: str) -> str:
+    """In lower case, as `re.IGNORECASE` sees it: that takes a long s and a Turkish i for ASCII."""
+    return (text if text.isascii() else text.translate(_LOOKALIKES)).lower()
 
 
 class Cued:
@@ -62,9 +68,7 @@ class Caseless:
         return self.pattern.sub(replacement, text) if self._is_cued(text) else text
 
     def _is_cued(self, text: str) -> bool:
-        lowered = text.lower()
-        if not text.isascii():  # `re` takes "ſ", "ı" and "İ" for ASCII letters
-            lowered = lowered.replace("ſ", "s").replace("ı", "i").replace("\u0307", "")
+        lowered = folded(text)
         for cue in self.cues:  # noqa: SIM110 (a generator would take longer than the search)
             if cue in lowered:
                 return True

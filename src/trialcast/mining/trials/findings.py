@@ -15,6 +15,7 @@ from trialcast.mining.trials.figures import Figures, figures_of, sign_of, with_f
 from trialcast.mining.trials.mentions import ARM, UNKNOWN, Mentions
 from trialcast.mining.trials.statements import Statement, statement_of
 from trialcast.text.numbers import p_values
+from trialcast.text.patterns import folded
 from trialcast.text.tokens import vocabulary
 
 _SOME_PEOPLE = re.compile(
@@ -160,7 +161,7 @@ class FindingReader:
 
     def _kind(self, outcome: str, clause: str) -> str:
         if said := re.search(r"\b(primary|secondary)[- ](?:\w+ )?(?:outcome|end)", clause, re.I):
-            return said[1].lower()
+            return folded(said[1])
         own, primary = vocabulary(outcome), vocabulary(self._trial.primary_outcome)
         return "primary" if len(own & primary) > 0.6 * min(len(own), len(primary)) else ""
 

@@ -10,7 +10,7 @@ from trialcast.mining.trials.design import PEOPLE
 from trialcast.mining.trials.mentions import ARM
 from trialcast.text.lexicon import lexicon
 from trialcast.text.numbers import SIGNED
-from trialcast.text.patterns import Caseless
+from trialcast.text.patterns import Caseless, folded
 from trialcast.text.tokens import vocabulary
 
 _MOST_WORDS = 25
@@ -213,7 +213,7 @@ def statement_of(clause: str) -> Statement | None:
             continue
         outcome = re.sub(r"^(?:obtained|attained|achieved) ", "", outcome)
         outcome = "death" if outcome.split()[0] in ("died", "die") else outcome
-        word = (parts.get("word") or parts.get("verb", "")).lower()
+        word = folded(parts.get("word") or parts.get("verb", ""))
         stated = Statement(outcome, None, reference[1] if reference else "", shapes is _CHANGE)
         if shapes is _EQUAL:
             unchanged = bool(_UNCHANGED.search(found[0]))
@@ -221,7 +221,8 @@ def statement_of(clause: str) -> Statement | None:
         if shapes is _NUMERIC:
             return _of_the_measure(_moved(stated, _LABELS[word]) if word else stated)
         label = {"more": "BETTER", "less": "WORSE"}[word] if parts.get("good") else _LABELS[word]
-        return _directed(stated, label, -1 if parts.get("extent", "").startswith("less") else 1)
+        is_less = folded(parts.get("extent", "")).startswith("less")
+        return _directed(stated, label, -1 if is_less else 1)
     return None
 
 
@@ -248,7 +249,7 @@ def _of_the_measure(stated: Statement) -> Statement:
     """A greater reduction in pain is lower pain."""
     if not (found := _MOVES.match(stated.outcome)):
         return stated
-    word = (found["noun"] or found["verb"]).lower()
+    word = folded(found["noun"] or found["verb"])
     label = (
         "BETTER"
         if word.startswith("improv")

@@ -12,6 +12,7 @@ from trialcast.models.reader.question import Question
 from trialcast.models.reader.statements import MAX_CHARACTERS
 from trialcast.text.arms import looks_like_control
 from trialcast.text.passages import Passage
+from trialcast.text.patterns import folded
 from trialcast.text.tokens import term, tokens, vocabulary
 
 Times = frozenset[float]  # in hours
@@ -100,7 +101,7 @@ def times_in(text: str) -> Times:
     return frozenset(
         float(after or before) * (_HOURS.get(unit[:2]) or _HOURS[unit[0]])
         for first, after, before, last in _TIME.findall(text)
-        for unit in [(first or last).lower()]
+        for unit in [folded(first or last)]
     )
 
 
